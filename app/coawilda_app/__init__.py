@@ -1,0 +1,1 @@
+"""The coawilda service, its client and the command line."""

@@ -1,0 +1,26 @@
+"""Names for the arrays that pass between Python and kernels."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Rows: TypeAlias = NDArray[np.int32]
+Floats: TypeAlias = NDArray[np.float32]
+Doubles: TypeAlias = NDArray[np.float64]
+
+# One element of a structured array, whose fields a kernel reads as attributes.
+Record: TypeAlias = Any
+
+# What a component saves: nested dicts whose leaves are arrays, or plain values that MessagePack can hold.
+State: TypeAlias = dict[str, Any]
+
+
+def grown(array: Array, length: int) -> Array:
+    """`array` with room for at least `length` rows. New rows are zero, and take no memory until written."""
+    if length <= len(array):
+        return array
+    larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -1,0 +1,50 @@
+"""The settings that decide what a recommender learns."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from coawilda.topics.config import TopicConfig
+
+FEEDBACK = {
+    "view": 1.0,
+    "click": 1.0,
+    "like": 2.0,
+    "bookmark": 2.0,
+    "cart": 2.0,
+    "purchase": 3.0,
+    "impression": 0.0,
+    "dislike": -1.0,
+}
+
+
+class Config(BaseModel):
+    """Two recommenders with equal configs reach the same state from the same events."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: str = Field(default="blend", description="A model's name, or `module:Class` for one of your own.")
+    params: dict[str, Any] = Field(default={}, description="The model's own parameters.")
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Seeds every random choice.")
+    topics: TopicConfig = TopicConfig()
+    feedback: dict[str, Annotated[float, Field(ge=-100, le=100)]] = Field(
+        default=FEEDBACK,
+        max_length=200,
+        description="Weight by interaction type, added to the defaults; other types weigh 1. "
+        "Zero is only recorded. Below zero also keeps the item out of the user's lists.",
+    )
+    max_age_hours: float | None = Field(default=None, gt=0, description="Older items are left out of every list.")
+    trending_half_life_hours: float = Field(default=6, gt=0, description="How fast recent popularity fades.")
+    max_users: int = Field(default=5_000_000, ge=16, lt=2**30, description="Past this, the idlest users go.")
+    max_items: int = Field(default=2_000_000, ge=16, lt=2**30, description="Past this, dead and idle items go.")
+    max_history: int = Field(default=1_000, ge=1, le=100_000, description="Interactions kept per user.")
+    max_seen: int = Field(default=10_000, ge=1, le=1_000_000, description="Seen items remembered per user.")
+    max_event_ids: int = Field(default=1_000_000, ge=1, lt=2**30, description="Latest event ids checked for retries.")
+
+    @field_validator("feedback")
+    @classmethod
+    def _with_defaults(cls, given: dict[str, float]) -> dict[str, float]:
+        weights = FEEDBACK | {name.lower(): weight for name, weight in given.items()}
+        if weights["dislike"] > 0 or weights["impression"] > 0:
+            raise ValueError("dislike and impression cannot weigh more than 0")
+        return weights

@@ -1,0 +1,48 @@
+"""Compiles kernels, with a cache that notices edits to the files they call into."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Enough to vectorise sums. The flags left out would let the compiler assume away NaN and infinity.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_IMPORT = re.compile(rb"^from coawilda\.([\w.]+) import", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call. It runs without the GIL, and checks no bounds."""
+    return _compile(function)
+
+
+def inline(function: Function) -> Function:
+    """Like `kernel`, for a small helper that must melt into the loops that call it."""
+    return _compile(function, forceinline=True)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    # numba names its cache files after the function, and checks only the function's own source file.
+    function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename))
+    compiled = numba.njit(function, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)
+    with suppress(RuntimeError):  # no folder is writable: compile on every start
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+@cache
+def _fingerprint(path: Path) -> str:
+    """A digest of a source file and of all that it imports from this package."""
+    source = path.read_bytes()
+    digest = hashlib.sha256(source)
+    for module in _IMPORT.findall(source):
+        imported = Path(__file__).parent.joinpath(*module.decode().split(".")).with_suffix(".py")
+        if imported.exists():
+            digest.update(_fingerprint(imported).encode())
+    return digest.hexdigest()[:8]

@@ -1,0 +1,1 @@
+"""Topics of item text, and their adaptation to drift."""

@@ -1,0 +1,51 @@
+"""Ids and times as users write them, turned into the one form that events hold."""
+
+from datetime import UTC, datetime
+from numbers import Integral, Real
+
+from coawilda.errors import InputError
+
+EARLIEST_TIME = -62135596800.0  # the year 1
+LATEST_TIME = 253402300799.0  # the year 9999
+
+# As seconds this would be the year 5138; as milliseconds it is 1973.
+MILLISECONDS_FROM = 1e11
+
+
+def to_id(value: object) -> str:
+    """An id as text: 42 and "42" are the same id."""
+    if isinstance(value, str) and value:
+        if not value.isascii():
+            try:
+                value.encode()
+            except UnicodeEncodeError:
+                raise InputError("an id must be valid Unicode") from None
+        return str(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return str(value)
+    raise InputError(f"an id is a non-empty string or an integer, not {value!r:.40}")
+
+
+def to_seconds(value: object) -> float:
+    """Unix seconds from Unix seconds, Unix milliseconds, a datetime or ISO 8601 text (UTC if it has no zone)."""
+    moment = _parse(value) if isinstance(value, str) else value
+    if isinstance(moment, datetime):
+        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    elif isinstance(moment, int | float | Real) and not isinstance(moment, bool) and abs(moment) < 1e18:
+        seconds = float(moment)
+        if abs(seconds) >= MILLISECONDS_FROM:
+            seconds /= 1000
+    else:
+        raise InputError(f"a time is Unix seconds, Unix milliseconds or ISO 8601, not {value!r:.40}")
+    if not EARLIEST_TIME <= seconds <= LATEST_TIME:
+        raise InputError(f"{value!r:.40} lies outside the years 1 to 9999")
+    return seconds
+
+
+def _parse(text: str) -> float | datetime | None:
+    for parse in (float, datetime.fromisoformat):
+        try:
+            return parse(text.strip())
+        except ValueError:
+            continue
+    return None
