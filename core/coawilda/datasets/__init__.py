@@ -1,0 +1,1 @@
+"""Streams of events, from files, from data frames, or generated."""
