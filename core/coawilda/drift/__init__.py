@@ -1,0 +1,1 @@
+"""Detection of change in a series of numbers."""
