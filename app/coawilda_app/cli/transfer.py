@@ -1,0 +1,47 @@
+"""`coawilda export` and `coawilda import`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, echo
+
+from coawilda_app.cli.serve import ConfigFile, DataDir, RedisPrefix, RedisUrl
+
+if TYPE_CHECKING:
+    from coawilda.recommender import Recommender
+
+
+def export_state(
+    file: Annotated[Path, Argument(help="The file to write, such as backup.npz.")],
+    data_dir: DataDir = None,
+    redis_url: RedisUrl = None,
+    redis_prefix: RedisPrefix = None,
+    config: ConfigFile = None,
+) -> None:
+    """Write a store's whole state to a file. The service may keep running."""
+    from coawilda_app.engine.transfer import export_file
+    from coawilda_app.settings import load_store_settings
+
+    settings = load_store_settings(data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config)
+    echo(f"Exported {_contents(export_file(settings, file))} to {file}")
+
+
+def import_state(
+    file: Annotated[Path, Argument(help="A file from `export` or `Recommender.save`.")],
+    data_dir: DataDir = None,
+    redis_url: RedisUrl = None,
+    redis_prefix: RedisPrefix = None,
+    config: ConfigFile = None,
+    force: Annotated[bool, Option("--force", help="Replace the data that the store holds.")] = False,
+) -> None:
+    """Fill a store from a file. Stop the store's services first."""
+    from coawilda_app.engine.transfer import import_file
+    from coawilda_app.settings import load_store_settings
+
+    settings = load_store_settings(data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config)
+    echo(f"Imported {_contents(import_file(settings, file, force))} from {file}")
+
+
+def _contents(recommender: "Recommender") -> str:
+    stats = recommender.stats()
+    return f"{stats.items:,} items, {stats.users:,} users and {stats.interactions:,} interactions"

@@ -1,0 +1,267 @@
+"""One task takes turns at committing writes, following the log and tending snapshots. Reads run between its steps."""
+
+import asyncio
+import gc
+import logging
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+from coawilda.recommender import Recommender
+from msgspec import Struct
+
+from coawilda.errors import InputError, NewerFormatError, SnapshotError
+from coawilda.events import Event
+from coawilda_app.engine.applier import Applier, ApplyHook
+from coawilda_app.engine.crew import Crew
+from coawilda_app.engine.entries import Author, erases
+from coawilda_app.engine.follower import (
+    Follower,
+    ForkedError,
+    LogError,
+    LostError,
+    OwnEntry,
+    ReplacedError,
+    TrimmedError,
+)
+from coawilda_app.engine.keeper import Keeper
+from coawilda_app.engine.link import Link
+from coawilda_app.engine.state import proven
+from coawilda_app.engine.writes import MAX_WAIT_SECONDS, Receipt, Unavailable, Write, WriteQueue, refuse
+from coawilda_app.settings import Settings
+from coawilda_app.store import open_store
+from coawilda_app.store.base import StoreError
+from coawilda_app.store.folder import claim_folder
+
+log = logging.getLogger(__name__)
+
+CATCH_UP_SECONDS = 3.0
+STORE_DOWN = "the store is unavailable"
+NO_ROOM = "the store is nearly full"
+NOT_READY = "the service is not ready"
+
+
+class EngineStatus(Struct):
+    store: str
+    store_up: bool = False
+    head: int = 0
+    applied: int = 0
+    lag: int = 0
+    queued: int = 0  # events
+    snapshot_time: float | None = None
+    snapshot_bytes: int = 0
+    snapshot_failures: int = 0
+    snapshots: int = 0  # taken by this process
+    retraining_seconds: float = 0.0
+    last_retraining_seconds: float | None = None
+    rollbacks: int = 0  # times that the store was found to have lost entries
+
+
+class Engine:
+    # These three exist once the store is open.
+    _link: Link
+    _follower: Follower
+    _keeper: Keeper
+
+    def __init__(self, settings: Settings, crew: Crew | None = None) -> None:
+        self._settings = settings
+        self._crew = crew or Crew()
+        self.worker, self.shared_dir = self._crew.worker, self._crew.shared_dir
+        self._author = Author()
+        self._applier = Applier(self._crew)
+        self._queue = WriteQueue(settings.max_queued_events)
+        self._resources = ExitStack()
+        self._task: asyncio.Task[None] | None = None
+        self._wake = asyncio.Event()
+        self._should_poll = self._is_stopping = False
+        self._rollbacks = 0
+
+    @property
+    def recommender(self) -> Recommender:
+        return self._follower.state.recommender
+
+    @property
+    def ready(self) -> bool:
+        return self._task is not None and not self._task.done() and self._follower.is_live
+
+    @property
+    def apply_hook(self) -> ApplyHook | None:
+        """Called in place of `Recommender.apply`, except during recovery."""
+        return self._applier.hook
+
+    @apply_hook.setter
+    def apply_hook(self, hook: ApplyHook | None) -> None:
+        self._applier.hook = hook
+
+    async def start(self) -> None:
+        """Return once recovered and compiled."""
+        with ExitStack() as resources:
+            if self._crew.is_alone:
+                resources.enter_context(claim_folder(self._settings))
+            store = await asyncio.to_thread(open_store, self._settings)
+            self._link = Link(store, self._settings.store_timeout_seconds)
+            resources.callback(self._link.close)
+            self._follower = Follower(self._link, self._crew, self._applier)
+            self._keeper = Keeper(self._link, self._follower, self._crew, self._settings.snapshot_seconds)
+            await asyncio.to_thread(self._begin_log)
+            await self._follower.recover()
+            await self._configure()
+            await self._keeper.refresh()
+            self._resources = resources.pop_all()
+        self._task = asyncio.create_task(self._run())
+        self._tick()
+        gc.freeze()  # a full collection would stall reads
+        sys.setswitchinterval(0.0005)  # the longest that a snapshot's thread keeps the event loop from the GIL
+        log.info("model %s, %s store, log position %d", self.recommender.config.model, store.kind, self._follower.head)
+
+    async def stop(self) -> None:
+        """Finish the writes that were taken, and leave a snapshot."""
+        self._is_stopping = True
+        self._wake.set()
+        with self._resources:
+            if self._task:
+                await self._task
+
+    async def write(self, events: Sequence[Event]) -> Receipt:
+        """Return once the events are stored and applied."""
+        if self._is_stopping or not self.ready:
+            raise Unavailable(NOT_READY)
+        if not events:
+            return Receipt(0, 0, self._follower.state.mark.position)
+        if self._keeper.is_short_of_room and not erases(events):
+            raise Unavailable(NO_ROOM, retry_after=5)
+        pending = self._queue.add(events)
+        self._wake.set()
+        outcome = await pending
+        if isinstance(outcome, str):
+            raise Unavailable(outcome)
+        return outcome
+
+    def is_current(self) -> bool:
+        """False if another worker has acknowledged a write that this one could fetch, but has not applied."""
+        crew = self._crew
+        return crew.is_alone or crew.head() <= self._follower.state.mark.position or not self._link.answers
+
+    async def catch_up(self, position: int | None = None) -> None:
+        """Wait for a position in the log, by default the last that any worker has acknowledged."""
+        goal = self._crew.head() if position is None else position
+        if self._follower.state.mark.position >= goal:
+            return
+        self._poll()
+        try:
+            async with asyncio.timeout(CATCH_UP_SECONDS):
+                while self._follower.state.mark.position < goal and (position is not None or self._link.answers):
+                    await self._follower.progress.wait()
+        except TimeoutError:
+            if position is not None or self._link.answers:
+                raise Unavailable(f"position {goal} of the log has not been reached") from None
+
+    def status(self) -> EngineStatus:
+        if self._task is None:
+            return EngineStatus("redis" if self._settings.redis_url else "sqlite")
+        applied = self._follower.state.mark.position
+        head = max(self._follower.head, self._crew.head(), applied)
+        newest = next(iter(self._keeper.snapshots), None)
+        return EngineStatus(
+            store=self._link.store.kind,
+            store_up=self._link.is_up and not self._keeper.is_short_of_room and not self._task.done(),
+            head=head,
+            applied=applied,
+            lag=head - applied,
+            queued=self._queue.events,
+            snapshot_time=newest.created if newest else None,
+            snapshot_bytes=newest.size if newest else 0,
+            snapshot_failures=self._keeper.failures,
+            snapshots=self._keeper.taken,
+            retraining_seconds=self._applier.retraining_seconds,
+            last_retraining_seconds=self._applier.last_retraining_seconds,
+            rollbacks=self._rollbacks,
+        )
+
+    def _begin_log(self) -> None:
+        if self._link.store.head() is None:
+            _, payload = self._author.configuration(proven(self._settings.wanted_config()))
+            self._link.store.begin(payload)
+
+    async def _configure(self) -> None:
+        """Settings that differ from the store's go through the log, so that every replica follows."""
+        stored = self.recommender.config
+        wanted = self._settings.wanted_config(stored)
+        if wanted != stored and not self._crew.is_replacement:
+            wanted = await asyncio.to_thread(proven, wanted)
+            if wanted != stored:
+                await self._append(OwnEntry(*self._author.configuration(wanted)), erasing=False)
+
+    def _poll(self) -> None:
+        self._should_poll = True
+        self._wake.set()
+
+    def _tick(self) -> None:
+        if self._task is None or self._task.done():
+            return
+        self._queue.refuse_overdue()
+        self._poll()
+        # Workers' reads wait for the log, replicas only trail it, and a lone SQLite service knows it already.
+        pause = 0.01 if not self._crew.is_alone else 0.05 if self._settings.redis_url else 0.5
+        asyncio.get_running_loop().call_later(min(pause, self._settings.snapshot_seconds), self._tick)
+
+    async def _run(self) -> None:
+        try:
+            while self._queue or not self._is_stopping:
+                if not self._queue:
+                    await self._wake.wait()
+                self._wake.clear()
+                await self._step()
+            with suppress(StoreError, LogError):  # the log has every acknowledged write without it
+                await self._keeper.finish()
+        except Exception as error:
+            # The state may be half changed, or belong to no log: it must be neither served nor saved.
+            is_explained = isinstance(error, ReplacedError | NewerFormatError | SnapshotError | InputError)
+            log.critical("stopped serving until restarted: %s", error, exc_info=not is_explained)
+            self._queue.refuse_all(NOT_READY)
+
+    async def _step(self) -> None:
+        try:
+            if not self._follower.is_live:
+                await self._follower.recover()
+            try:
+                if self._queue:
+                    await self._commit(self._queue.take_group())
+                elif self._should_poll:
+                    self._should_poll = False
+                    await self._follower.follow()
+                await self._keeper.tend()
+            except (LostError, ForkedError, TrimmedError) as error:
+                await self._mend(error)
+        except StoreError:
+            self._queue.refuse_all(STORE_DOWN)
+            self._follower.announce()
+
+    async def _commit(self, group: list[Write]) -> None:
+        writes = [write.events for write in group]
+        own = OwnEntry(*self._author.writes(writes, [write.encoded for write in group]))
+        try:
+            await self._append(own, any(map(erases, writes)))
+            await self._crew.wait_for_others(MAX_WAIT_SECONDS)
+            self._crew.acknowledge(own.position)
+            for write, duplicates in zip(group, own.duplicates, strict=True):
+                write.settle(Receipt(len(write.events) - duplicates, duplicates, own.position))
+        except BaseException:
+            refuse(group, STORE_DOWN)
+            raise
+
+    async def _append(self, own: OwnEntry, erasing: bool) -> None:
+        landed = await self._link.call(self._link.store.append, own.payload, self._follower.state.mark, erasing)
+        await self._follower.follow(own, landed)
+        if not own.position:
+            raise StoreError("the log changed during an append")
+
+    async def _mend(self, error: LogError) -> None:
+        if isinstance(error, LostError):
+            await self._keeper.restore(error.head)
+            log.error("%s: the store has been restored from memory", error)
+        else:
+            log.error("%s: reloading from the store", error)
+            self._queue.refuse_all(NOT_READY)
+            await self._follower.recover()
+        self._rollbacks += not isinstance(error, TrimmedError)

@@ -1,0 +1,116 @@
+"""What every store offers."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from hashlib import sha1
+from typing import NamedTuple
+
+from coawilda.errors import NewerFormatError
+
+FORMAT = 1  # of tables and keys, log entries and manifests alike
+
+CHUNK_BYTES = (1 << 20) - 64  # with Redis's header it still fits a 1 MiB allocation
+PAGE_RECORDS = 512
+PAGE_BYTES = 4 << 20
+
+
+class StoreError(OSError):
+    """The store did not do, or did not confirm, what was asked. The message holds no secret."""
+
+
+class Mark(NamedTuple):
+    """A place in one history. Equal marks have equal entries all the way back."""
+
+    log: str  # the checksum of the first entry, which tells one log from any other
+    position: int  # counts entries, with no gaps
+    checksum: str
+
+
+class Record(NamedTuple):
+    position: int
+    checksum: str
+    payload: bytes
+
+
+class Page(NamedTuple):
+    head: Mark | None  # None if there is no log
+    records: list[Record]
+
+
+def digest(payload: bytes) -> str:
+    """SHA-1 is the one hash that Redis's scripts have. It guards against accidents only."""
+    return sha1(payload, usedforsecurity=False).hexdigest()
+
+
+def chain(previous: str, payload_digest: str) -> str:
+    """An entry's checksum, given that of the entry before it."""
+    return digest((previous + payload_digest).encode())[:16]
+
+
+def first_mark(payload: bytes) -> Mark:
+    checksum = chain("", digest(payload))
+    return Mark(checksum, 1, checksum)
+
+
+def check_format(version: int, what: str) -> None:
+    if version > FORMAT:
+        raise NewerFormatError(f"{what} has format {version}, and this release reads up to {FORMAT}: upgrade coawilda")
+
+
+class Store(ABC):
+    """Methods block, may be called from any thread, and raise StoreError. Many processes may share one store."""
+
+    kind: str
+
+    @abstractmethod
+    def begin(self, payload: bytes) -> None:
+        """Start the log with this entry, unless there is a log. Refuses if it finds the remains of one."""
+
+    @abstractmethod
+    def append(self, payload: bytes, known: Mark, erases: bool = False) -> Mark | None:
+        """Add an entry durably at the head. Does nothing and returns None if the log no longer holds `known`.
+
+        `erases` says that no byte of this entry or of an earlier one may outlive a trim through it.
+        """
+
+    @abstractmethod
+    def read(self, after: int) -> Page:
+        """The head, and a page of the entries that are still kept past a position, as of one moment."""
+
+    def head(self) -> Mark | None:
+        return self.read(after=2**53).head
+
+    @abstractmethod
+    def room(self) -> int | None:
+        """Free bytes, if there is a known limit."""
+
+    @abstractmethod
+    def manifests(self) -> dict[str, bytes]:
+        """The published snapshots, by name."""
+
+    @abstractmethod
+    def read_chunk(self, name: str, index: int) -> bytes:
+        """A piece of a snapshot, or nothing if it is missing."""
+
+    @abstractmethod
+    def lease(self) -> AbstractContextManager[bool]:
+        """Try to become the one writer of snapshots. The methods below need the lease; drafts end with it."""
+
+    @abstractmethod
+    def write_chunk(self, name: str, index: int, data: bytes) -> None:
+        """Add to a draft. Chunks come in order, and all but the last have CHUNK_BYTES."""
+
+    @abstractmethod
+    def publish(self, name: str, manifest: bytes, mark: Mark, keep: str | None, trim_through: int) -> None:
+        """At once: publish the draft made at `mark`, drop every other snapshot but `keep`, and trim the log."""
+
+    @abstractmethod
+    def replace(self, name: str, manifest: bytes, mark: Mark, expected: Mark | None) -> None:
+        """At once: drop everything, and go on from the draft made at `mark`. The head must be `expected`."""
+
+    @abstractmethod
+    def tidy(self) -> None:
+        """Remove the last traces of what was dropped or trimmed."""
+
+    @abstractmethod
+    def close(self) -> None: ...

@@ -1,0 +1,123 @@
+"""Runs the service in this process, or in workers that share its socket and its store."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import MutableSequence
+from contextlib import suppress
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import cast
+
+from coawilda.errors import InputError, NewerFormatError, SnapshotError
+from coawilda_app.api.app import create_app
+from coawilda_app.api.server import listen, run
+from coawilda_app.engine import Engine
+from coawilda_app.engine.crew import Crew
+from coawilda_app.engine.state import proven
+from coawilda_app.settings import Settings
+from coawilda_app.store import open_store
+from coawilda_app.store.folder import claim_folder
+
+log = logging.getLogger(__name__)
+
+# A forked worker inherits the imports and the compiled kernels. Elsewhere it loads them from the cache.
+_processes = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
+
+
+def run_service(settings: Settings) -> None:
+    """Serve until SIGTERM or Ctrl-C."""
+    _prepare_process()
+    if settings.workers == 1:
+        run(create_app(settings, Engine(settings)), settings)
+        return
+    with (
+        claim_folder(settings),
+        listen(settings) as listener,
+        tempfile.TemporaryDirectory(prefix="coawilda-") as shared,
+    ):
+        open_store(settings).close()  # so that it is created, or found wanting, only once
+        with suppress(InputError):  # the settings may be meant for the stored model
+            proven(settings.wanted_config())
+        _Parent(settings, listener, Path(shared)).supervise()
+
+
+def _prepare_process() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(message)s")
+    logging.getLogger("coawilda_app").setLevel(logging.INFO)
+    # Until the server takes the signals over, there is nothing to drain.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: os._exit(0))
+
+
+class _Parent:
+    def __init__(self, settings: Settings, listener: socket.socket, shared_dir: Path) -> None:
+        self._settings, self._listener, self._shared_dir = settings, listener, shared_dir
+        self._acknowledged, self._pausing = (
+            cast(MutableSequence[int], _processes.RawArray("q", settings.workers)) for _ in range(2)
+        )
+        self._workers: dict[int, BaseProcess] = {}
+        self._replaced: set[int] = set()
+        self._is_stopping = False
+
+    def supervise(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, self._stop)
+        try:
+            for worker in range(self._settings.workers):
+                self._launch(worker)
+            while not self._is_stopping:
+                wait([process.sentinel for process in self._workers.values()], timeout=0.1)
+                self._replace_the_dead()
+        finally:
+            self._listener.close()
+            for process in self._workers.values():
+                process.terminate()
+            for process in self._workers.values():
+                process.join()
+
+    def _stop(self, *_: object) -> None:
+        self._is_stopping = True
+
+    def _launch(self, worker: int) -> None:
+        crew = Crew(worker, self._acknowledged, self._pausing, self._shared_dir, worker in self._replaced)
+        arguments = (self._settings, crew, self._listener, os.getpid())
+        self._workers[worker] = _processes.Process(target=_work, args=arguments, name=f"worker {worker}")
+        self._workers[worker].start()
+
+    def _replace_the_dead(self) -> None:
+        for worker, process in list(self._workers.items()):
+            if process.exitcode is None or self._is_stopping:
+                continue
+            self._pausing[worker] = 0
+            if process.exitcode > 0:
+                if worker not in self._replaced:
+                    raise InputError(f"worker {worker} could not start")
+                time.sleep(1)  # the store may be down
+            log.error("worker %d ended with code %d, and is replaced", worker, process.exitcode)
+            self._replaced.add(worker)
+            self._launch(worker)
+
+
+def _work(settings: Settings, crew: Crew, listener: socket.socket, parent: int) -> None:
+    _prepare_process()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    try:
+        run(create_app(settings, Engine(settings, crew)), settings, [listener])
+    except (InputError, NewerFormatError, SnapshotError, OSError) as error:
+        log.critical("%s", error)
+        sys.exit(1)
+
+
+def _end_with(parent: int) -> None:
+    """An orphan would hold the port, and use a data folder that is no longer locked."""
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    os._exit(1)
