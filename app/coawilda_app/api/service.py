@@ -1,0 +1,29 @@
+"""What the routes work with."""
+
+from dataclasses import dataclass
+
+from coawilda.recommender import Recommender
+
+from coawilda_app.api.guard import Guard
+from coawilda_app.engine import Engine, Unavailable
+from coawilda_app.monitoring.monitor import Monitor
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    engine: Engine
+    monitor: Monitor
+    guard: Guard
+
+    async def current(self, after: int | None = None) -> Recommender:
+        """The recommender, once it reflects the position `after` and every write that this service acknowledged."""
+        if after is not None:
+            await self.engine.catch_up(after)
+        if not self.engine.is_current():
+            await self.engine.catch_up()
+        self.require_ready()
+        return self.engine.recommender
+
+    def require_ready(self) -> None:
+        if not self.engine.ready:
+            raise Unavailable("the service is not ready")
