@@ -118,8 +118,11 @@ class RedisStore(Store):
         self._drafts[name] = index + 1
         key = self._snapshot_key(name)
         with self._connected() as client:
-            transaction = client.pipeline().hset(key, str(index), data)
-            transaction.pexpire(key, _LEASE_MS).pexpire(self._prefix + "lease", _LEASE_MS).execute()
+            transaction = client.pipeline()
+            transaction.hset(key, str(index), data)
+            transaction.pexpire(key, _LEASE_MS)
+            transaction.pexpire(self._prefix + "lease", _LEASE_MS)
+            transaction.execute()
 
     def publish(self, name: str, manifest: bytes, mark: Mark, keep: str | None, trim_through: int) -> None:
         self._adopt(scripts.PUBLISH, name, keep, manifest, *mark, trim_through + 1)

@@ -108,7 +108,7 @@ class RedisAddress:
         options["socket_timeout"] = options["socket_connect_timeout"]
         seeds = [ClusterNode(host, port) for host, port in self._seeds]  # type: ignore[no-untyped-call]
         with closing(RedisCluster(startup_nodes=seeds, require_full_coverage=False, **options)) as cluster:
-            node = cluster.get_node_from_key(key)
+            node = cluster.get_node_from_key(key)  # type: ignore[no-untyped-call]
         return node.host, node.port
 
 
