@@ -21,7 +21,7 @@ from coawilda_app.api.app import create_app
 from coawilda_app.api.server import listen, run
 from coawilda_app.engine import Engine
 from coawilda_app.engine.crew import Crew
-from coawilda_app.engine.state import proven
+from coawilda_app.engine.state import prove
 from coawilda_app.settings import Settings
 from coawilda_app.store import open_store
 from coawilda_app.store.folder import claim_folder
@@ -45,7 +45,7 @@ def run_service(settings: Settings) -> None:
     ):
         open_store(settings).close()  # so that it is created, or found wanting, only once
         with suppress(InputError):  # the settings may be meant for the stored model
-            proven(settings.wanted_config())
+            prove(settings.wanted_config())
         _Parent(settings, listener, Path(shared)).supervise()
 
 

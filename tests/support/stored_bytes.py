@@ -9,7 +9,7 @@ def stored_bytes(data_dir=None, redis_url=None):
         return b"".join(_read(path) for path in data_dir.iterdir())
     with redis.Redis.from_url(redis_url) as client:
         client.config_set("rdbcompression", "no")
-        return b"".join(client.dump(key) or b"" for key in client.keys())
+        return b"".join(client.dump(key) or b"" for key in client.scan_iter())
 
 
 def damage_snapshot(name, how, data_dir=None, redis_url=None):

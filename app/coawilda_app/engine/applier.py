@@ -1,16 +1,18 @@
 """Applies events in slices so short that reads hardly wait."""
 
 import asyncio
+import logging
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain
 from time import perf_counter
 from typing import TypeAlias
 
-from coawilda.recommender import Applied, Recommender
-
 from coawilda.events import Event, Interaction, Item, ItemPatch
+from coawilda.recommender import Applied, Recommender
 from coawilda_app.engine.crew import Crew
+
+log = logging.getLogger(__name__)
 
 ApplyHook: TypeAlias = Callable[[Recommender, Sequence[Event], float], Applied]
 
@@ -78,11 +80,13 @@ class Applier:
 
     async def _retrain(self, recommender: Recommender) -> None:
         if work := recommender.pending_work:
+            log.info("retraining the topics")
             began = perf_counter()
             with self._crew.paused():
                 await asyncio.to_thread(work)
             self.last_retraining_seconds = perf_counter() - began
             self.retraining_seconds += self.last_retraining_seconds
+            log.info("retrained in %.2f s", self.last_retraining_seconds)
 
 
 def _has_duplicates(recommender: Recommender, run: list[Event]) -> bool:

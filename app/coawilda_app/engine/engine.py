@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
-from coawilda.recommender import Recommender
 from msgspec import Struct
 
 from coawilda.errors import InputError, NewerFormatError, SnapshotError
 from coawilda.events import Event
+from coawilda.recommender import Recommender
 from coawilda_app.engine.applier import Applier, ApplyHook
 from coawilda_app.engine.crew import Crew
 from coawilda_app.engine.entries import Author, erases
@@ -26,7 +26,7 @@ from coawilda_app.engine.follower import (
 )
 from coawilda_app.engine.keeper import Keeper
 from coawilda_app.engine.link import Link
-from coawilda_app.engine.state import proven
+from coawilda_app.engine.state import prove
 from coawilda_app.engine.writes import MAX_WAIT_SECONDS, Receipt, Unavailable, Write, WriteQueue, refuse
 from coawilda_app.settings import Settings
 from coawilda_app.store import open_store
@@ -180,7 +180,9 @@ class Engine:
 
     def _begin_log(self) -> None:
         if self._link.store.head() is None:
-            _, payload = self._author.configuration(proven(self._settings.wanted_config()))
+            config = self._settings.wanted_config()
+            prove(config)
+            _, payload = self._author.configuration(config)
             self._link.store.begin(payload)
 
     async def _configure(self) -> None:
@@ -188,9 +190,8 @@ class Engine:
         stored = self.recommender.config
         wanted = self._settings.wanted_config(stored)
         if wanted != stored and not self._crew.is_replacement:
-            wanted = await asyncio.to_thread(proven, wanted)
-            if wanted != stored:
-                await self._append(OwnEntry(*self._author.configuration(wanted)), erasing=False)
+            await asyncio.to_thread(prove, wanted)
+            await self._append(OwnEntry(*self._author.configuration(wanted)), erasing=False)
 
     def _poll(self) -> None:
         self._should_poll = True

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from coawilda.recommender import Recommender
-
 from coawilda.config import Config
+from coawilda.recommender import Recommender
 from coawilda_app.engine.entries import Entry
 from coawilda_app.store.base import Mark
 
@@ -30,8 +29,6 @@ class State:
         return True
 
 
-def proven(config: Config) -> Config:
-    """`config` as a recommender holds it, once one has been built and compiled. No other may enter the log."""
-    recommender = Recommender(config=config)
-    recommender.warm_up()
-    return recommender.config
+def prove(config: Config) -> None:
+    """Build and compile a recommender. Settings with which that fails must never enter the log."""
+    Recommender(config=config).warm_up()

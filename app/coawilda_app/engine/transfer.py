@@ -6,9 +6,8 @@ import secrets
 from contextlib import closing
 from pathlib import Path
 
-from coawilda.recommender import Recommender
-
 from coawilda.errors import InputError
+from coawilda.recommender import Recommender
 from coawilda_app.engine.applier import Applier
 from coawilda_app.engine.crew import Crew
 from coawilda_app.engine.follower import Follower
@@ -68,7 +67,7 @@ def _write_twice(store: Store, state: State, head: Mark | None) -> None:
     """With no log to fall back on, only a second snapshot makes up for a corrupt one."""
     with store.lease() as held:
         if not held:
-            raise InputError("a service is writing a snapshot to this store: stop it first")
+            raise InputError("a service is writing a snapshot to this store: stop it, then try again")
         first = write_draft(store, state)
         store.replace(first.name, first.encode(), first.mark, head)
         store.tidy()

@@ -1,6 +1,5 @@
 """The shared store: a Redis Stream, and snapshots in chunks behind a pointer that switches last."""
 
-import math
 import secrets
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,8 +21,6 @@ _LEASE_MS = 15_000  # renewed with each chunk
 # An entry larger than stream-node-max-bytes has a node to itself, so a trim through it frees all up to it.
 _NODE_PADDING = bytes(4096)
 
-_PROBE_SECONDS = 30.0
-
 
 class RedisStore(Store):
     kind = "redis"
@@ -35,8 +32,8 @@ class RedisStore(Store):
         self._client: Redis | None = None
         self._wait_ms = int(settings.store_timeout_seconds * 1000 / 3)
         self._required_replicas = settings.redis_replicas
-        self._replicas: int | None = None  # connected, when last counted
-        self._probed_at = -math.inf
+        self._replicas = 0  # the most that were connected at once
+        self._next_count = 0.0
         self._token = ""
         self._drafts: dict[str, int] = {}  # chunks written under the lease
         with self._connected() as client:
@@ -53,7 +50,7 @@ class RedisStore(Store):
     def append(self, payload: bytes, known: Mark, erases: bool = False) -> Mark | None:
         arguments = (*known, digest(payload), payload, _NODE_PADDING if erases else b"")
         with self._connected() as client:
-            expected = self._expected_replicas(client)
+            expected = self._replicas if self._required_replicas is None else self._required_replicas
             # One pipeline is one connection, and WAIT vouches only for its own connection's writes.
             pipeline = client.pipeline(transaction=False)
             pipeline.eval(scripts.APPEND, len(self._keys), *self._keys, *arguments)
@@ -67,8 +64,7 @@ class RedisStore(Store):
                 if isinstance(reply, Exception):
                     raise reply
             if replies and isinstance(replies[0], dict):
-                self._replicas = _online(replies[0])
-                expected = max(expected, self._replicas)
+                expected = max(expected, _online(replies[0]))  # one may have just joined
             if landed and confirmed < expected:
                 raise RedisError(f"{confirmed} of {expected} Redis replicas confirmed a write")
         return Mark(known.log, int(landed[0]), landed[1].decode()) if landed else None
@@ -143,16 +139,13 @@ class RedisStore(Store):
         if not self._run(script, self._token, self._drafts[name], name, *arguments, snapshots=[name, *dropped]):
             raise StoreError("the log changed, or the lease ran out, while a snapshot was written")
 
-    def _expected_replicas(self, client: Redis) -> int:
-        if self._required_replicas is not None:
-            return self._required_replicas
-        if self._replicas is None or (self._probed_at > 0 and time.monotonic() - self._probed_at > _PROBE_SECONDS):
-            if replication := info(client, "replication"):
-                self._replicas = _online(replication)
-            else:  # INFO is forbidden, but a WAIT that times out counts those that keep up
-                self._replicas = int(client.wait(1000, self._wait_ms // 10))
-                self._probed_at = time.monotonic()
-        return self._replicas
+    def _count_replicas(self, client: Redis) -> None:
+        """The count falls only with a new connection. A replica that left may have been made the primary."""
+        if replication := info(client, "replication"):
+            count, pause = _online(replication), 1
+        else:  # INFO is forbidden, but a WAIT that times out counts those that keep up
+            count, pause = int(client.wait(1000, self._wait_ms // 10)), 30
+        self._replicas, self._next_count = max(self._replicas, count), time.monotonic() + pause
 
     def _snapshot_key(self, name: str) -> str:
         return f"{self._prefix}snapshot:{name}"
@@ -167,8 +160,11 @@ class RedisStore(Store):
         """Any error may be a failover, so the next call looks for the primary again."""
         try:
             if self._client is None:
-                self._client, self._replicas = self._address.connect(self._keys[0]), None
-            yield self._client
+                self._client, self._replicas, self._next_count = self._address.connect(self._keys[0]), 0, 0.0
+            client = self._client
+            if self._required_replicas is None and time.monotonic() >= self._next_count:
+                self._count_replicas(client)
+            yield client
         except (RedisError, RedisClusterException) as error:
             if not isinstance(error, OutOfMemoryError):
                 self.close()

@@ -3,7 +3,7 @@
 import signal
 import subprocess
 import traceback
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -42,7 +42,7 @@ def failure_of(url, kind):
 def test_prefixes_keep_deployments_apart(redis_server):
     check_works(redis_server.url, redis_prefix="shop")
     check_works(redis_server.url, redis_prefix="shop:news")
-    assert {key.split(b"}")[0] for key in redis_server.client.keys()} == {b"{shop", b"{shop:news"}
+    assert {key.split(b"}")[0] for key in redis_server.client.scan_iter()} == {b"{shop", b"{shop:news"}
 
 
 def test_a_password_is_used_and_never_shown():
@@ -144,7 +144,9 @@ def test_an_append_waits_for_the_connected_replicas(rights):
                 assert hasty.append(b"fourth", store.head())
 
             replica.kill()
-            assert store.append(b"fifth", store.head())
+            with suppress(StoreError):  # the first append may be the one that finds the replica gone
+                store.append(b"fifth", store.head())
+            assert store.append(b"sixth", store.head())
 
 
 def test_a_required_replica_must_be_there(redis_server):
