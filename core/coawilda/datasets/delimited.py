@@ -77,7 +77,8 @@ def load_delimited(database: Database, path: Path, dialect: Dialect) -> Table:
         flags = enumerate(dialect.category_flags, len(dialect.columns))
         names = ", ".join(f"CASE WHEN c{number} = '1' THEN {literal(name)} END" for number, name in flags)
         columns["genres"] = Column(f"nullif(concat_ws('|', {names}), '')", "NULL")
-    fault = f"CASE WHEN {_trimmed(width)} IS NOT NULL THEN '{_TOO_MANY}' END"
+    is_remark = f"c1 IS NULL AND {width} > 1 AND {_trimmed(0)} IS NOT NULL"  # such as `(3 rows affected)`
+    fault = f"CASE WHEN {_trimmed(width)} IS NOT NULL THEN '{_TOO_MANY}' WHEN {is_remark} THEN 'no separator' END"
     return Table(dialect.name, source, columns, fault, rejected, typed=False)
 
 
@@ -100,15 +101,16 @@ def _scan_best(database: Database, path: Path, dialect: Dialect, width: int) -> 
 def _scan(
     database: Database, path: Path, dialect: Dialect, width: int, quoting: tuple[str, str]
 ) -> tuple[str, list[Skipped]]:
-    # A spare column takes whatever follows a trailing separator.
+    # A spare column takes whatever follows a trailing separator. Only the cells that a short row lacks are NULL.
     columns = ", ".join(f"c{number}: 'VARCHAR'" for number in range(width + 1))
     rejects = database.new_name()
     source = database.store(
         f"""FROM read_csv(
             {literal(glob.escape(str(path)))}, auto_detect = false, header = false, columns = {{{columns}}},
             delim = {literal(dialect.separator)}, quote = {literal(quoting[0])}, escape = {literal(quoting[1])},
-            new_line = '\\n', null_padding = true, parallel = false, max_line_size = {MAX_ROW_BYTES},
-            buffer_size = {2 * MAX_ROW_BYTES}, rejects_table = '{rejects}', rejects_scan = '{rejects}_scan'
+            new_line = '\\n', null_padding = true, nullstr = chr(3), parallel = false,
+            max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
+            rejects_table = '{rejects}', rejects_scan = '{rejects}_scan'
         )"""
     )
     errors = database.run(
@@ -135,4 +137,6 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _trimmed(number: int) -> str:
-    return f"nullif(trim(c{number}), '')"
+    cell = f"c{number}"  # most hold no space, and trimming them would take longer than reading the file
+    has_space = f"contains({cell}, ' ') OR contains({cell}, chr(160))"
+    return f"CASE WHEN {has_space} THEN nullif(trim({cell}), '') WHEN {cell} <> '' THEN {cell} END"

@@ -24,8 +24,7 @@ _UNSUPPORTED = {".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".7z", "
 
 
 def open_file(database: Database, path: Path, kind: Kind, options: ReadOptions) -> Table:
-    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() != ".gz"]
-    suffix = suffixes[-1] if suffixes else ""
+    suffix = _suffix(path)
     if not path.exists():
         raise InputError("no such file or folder")
     if suffix in _UNSUPPORTED:
@@ -45,6 +44,10 @@ def open_frame(database: Database, frame: object) -> Table:
     except duckdb.InvalidInputException:
         raise InputError(f"expected a path or a data frame with columns, not this {type(frame).__name__}") from None
     return _typed_table(database, "a data frame", name)
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _open_parquet(database: Database, path: Path) -> Table:
@@ -95,7 +98,7 @@ def _open_text(database: Database, path: Path, kind: Kind, options: ReadOptions)
             opening = "".join(head).lstrip()
             if not opening:
                 raise InputError("the file is empty")
-            is_json = opening.startswith(("{", "[")) and opening.lstrip("[ \t\n").startswith("{")
+            is_json = _suffix(path) in (".json", ".jsonl", ".ndjson") or opening.lstrip("[ \t\n").startswith("{")
             dialect = None if is_json else Dialect.of(layout) if layout else find_dialect(head, kind, Columns(options))
             out.writelines(head[dialect.first_row if dialect else 0 :])
             shutil.copyfileobj(text, out)

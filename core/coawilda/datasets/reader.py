@@ -17,7 +17,7 @@ from coawilda.datasets.formats import open_file, open_frame
 from coawilda.datasets.options import ReadOptions
 from coawilda.datasets.rows import Rows
 from coawilda.datasets.stream import Stream, StreamEvent, place_in_time
-from coawilda.datasets.table import counted, shown
+from coawilda.datasets.table import counted, listed, shown
 from coawilda.errors import InputError
 from coawilda.events import Interaction, Item
 
@@ -70,7 +70,7 @@ class _Reader:
                 if rows.fields.keys() & _DESCRIPTION:
                     self._items = self._gather_items(rows)
         for flag, name in self._columns.absent(self._column_names):
-            raise InputError(f"{flag} {shown(name)} is none of the columns {', '.join(map(shown, self._column_names))}")
+            raise InputError(f"{flag} {shown(name)} is none of the columns {listed(self._column_names)}")
         counts = [self._database.count(table) if table else 0 for table in (self._items, self._interactions)]
         if not any(counts):
             raise InputError("the data set has columns but no rows")
@@ -99,10 +99,16 @@ class _Reader:
 
     def _sort_interactions(self, rows: Rows) -> str:
         default_type = literal(self._options.get("default_type", "view").lower())
+        types = self._database.store(  # they are few, so each is tidied once
+            f"""SELECT type AS written, coalesce(nullif(lower(nfc_normalize(trim(type))), ''), {default_type}) AS name,
+                count(*) AS uses
+            FROM {rows.usable} GROUP BY type"""
+        )
+        names = self._database.run(f"SELECT name FROM {types} GROUP BY name ORDER BY sum(uses) DESC, name LIMIT 31")
+        self._notes.append(f"  types: {listed([name for (name,) in names])}")
         return self._database.store(
-            f"""SELECT user, item, seconds, coalesce(lower(nfc_normalize(type)), {default_type}) AS type
-                {", event_id" if "event_id" in rows.fields else ""}
-            FROM {rows.usable} ORDER BY seconds, position"""
+            f"""SELECT user, item, seconds, name {", event_id" if "event_id" in rows.fields else ""}
+            FROM {rows.usable} JOIN {types} ON type IS NOT DISTINCT FROM written ORDER BY seconds, position"""
         )
 
     def _sort_items(self, rows: Rows) -> str:
@@ -155,4 +161,5 @@ def _described() -> str:
     """SQL for the first four fields of an `Item`."""
     names = "list_transform(coalesce(categories::JSON::VARCHAR[], []), lambda name: nfc_normalize(trim(name)))"
     kept = f"list_filter({names}, lambda name, i: name NOT IN {_NO_CATEGORY} AND list_position({names}, name) = i)"
-    return f"item, coalesce(title, '') AS title, coalesce(text, '') AS text, {kept} AS categories"
+    title, text = (f"nfc_normalize(coalesce({field}, ''))" for field in ("title", "text"))
+    return f"item, {title} AS title, {text} AS text, {kept} AS categories"

@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 from coawilda.datasets.columns import Columns, Kind, flag
 from coawilda.datasets.database import Database, literal
 from coawilda.datasets.options import ReadOptions
-from coawilda.datasets.table import Skipped, Table, counted, shown
+from coawilda.datasets.table import Skipped, Table, counted, listed, shown
 from coawilda.datasets.times import is_possible, plan_times
 from coawilda.errors import InputError
 
 _IDS = ("user", "item", "event_id")
 _MISSING = r"('NA', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', 'nan', 'None', '<NA>', 'NaT', '\N')"
-_ALTERED_ID = r"-?\d+\.0|-?\d[.,]\d+E\+\d+"
+_ALTERED_ID = r"-?\d+\.0|-?\d\.\d+E\+\d+"
 _LOOKS_LIKE_TIME = r"^\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}(\D|$)|^1\d{9}(\d{3}|\.\d+)?$"
 
 
@@ -51,18 +51,15 @@ class Rows:
     def _check_fields(self, columns: Columns) -> None:
         for field in self._kind.required:
             if field not in self.fields:
-                names = ", ".join(map(shown, list(self._table.columns)[:30]))
+                names = listed(list(self._table.columns))
                 hint = "" if self._table.typed else ", by its number if there is no header"
                 raise InputError(f"no column of {field} ids among {names}; name it with {flag(field)}{hint}")
         if "user" not in self.fields or "time" in self.fields or columns.is_off("time"):
             return
         # Taking the file's order for the order in time would be a silent mistake.
         for name in self._unused:
-            values = f"SELECT {self._table.columns[name].text} AS value FROM {self._table.source} LIMIT 100"
-            (share,) = self._database.row(
-                f"SELECT avg(regexp_matches(value, '{_LOOKS_LIKE_TIME}')::INT) FROM ({values})"
-            )
-            if share and share > 0.5:
+            values = f"(SELECT {self._table.columns[name].text} AS value FROM {self._table.source} LIMIT 100)"
+            if self._mostly(f"regexp_matches(value, '{_LOOKS_LIKE_TIME}')", values):
                 raise InputError(
                     f"column {shown(name)} seems to hold times; use it with --time-column {shown(name)}, "
                     "or keep the file's order with --time-column none"
@@ -72,9 +69,8 @@ class Rows:
         values = ", ".join(f"({self._value(field)})::VARCHAR AS {field}" for field in self._kind.usual_names)
         anything = ", ".join(column.text for column in self._table.columns.values())
         fault = f"({self._table.fault})::VARCHAR"
-        picked = self._database.store(
-            f"SELECT {values}, {fault} AS fault, coalesce({anything}, {fault}) IS NULL AS blank FROM {self._table.source}"
-        )
+        blank = f"coalesce({anything}, {fault}) IS NULL"
+        picked = self._database.store(f"SELECT {values}, {fault} AS fault, {blank} AS blank FROM {self._table.source}")
         self._database.drop(self._table.source)
         return picked
 
@@ -99,11 +95,12 @@ class Rows:
             marked = f"{field} IN {_MISSING}"
             if not self._database.count(f"{picked} WHERE {marked}"):
                 continue
-            (numbers,) = self._database.row(
-                f"SELECT avg((try_cast({field} AS DOUBLE) IS NOT NULL)::INT) FROM {picked} WHERE NOT {marked} AND {field} <> ''"
-            )
-            if field not in ("user", "item") or numbers is None or numbers > 0.5:
+            is_name = f"try_cast({field} AS DOUBLE) IS NULL"
+            if field not in self._kind.required or not self._mostly(is_name, f"{picked} WHERE NOT {marked}"):
                 self._database.run(f"UPDATE {picked} SET {field} = NULL WHERE {marked}")
+
+    def _mostly(self, condition: str, rows: str) -> bool:
+        return bool(self._database.row(f"SELECT avg(({condition})::INT) > 0.5 FROM {rows}")[0])
 
     def _fault(self) -> str:
         checks = [(f"{field} IS NULL", f"no {field} id") for field in self._kind.required]
@@ -122,13 +119,12 @@ class Rows:
         )
         if skipped and not count:
             worst = max(skipped, key=lambda rows: rows.rows)
-            raise InputError(
-                f"no usable row: {worst}" + ("; see --date-format" if "unreadable" in worst.reason else "")
-            )
+            hint = "; give its spelling with --date-format" if "unreadable" in worst.reason else ""
+            raise InputError(f"no usable row: {worst}{hint}")
         used = (f"{field} = {' + '.join(map(shown, names))}" for field, names in self.fields.items())
         yield f"columns: {', '.join(used)}"
         if self._unused:
-            yield f"not used: {', '.join(map(shown, self._unused[:30]))}{', ...' if self._unused[30:] else ''}"
+            yield f"not used: {listed(self._unused)}"
         if dated:
             yield f"times: {self._spelling}, from {_moment(first)} to {_moment(last)} UTC"
         if dated < count:
@@ -136,7 +132,8 @@ class Rows:
             yield f"{counted(count - dated, 'row')} with no time, placed {place}"
         yield from (f"skipped {rows}" for rows in skipped)
         for field in self._kind.required:
-            suspect = f"regexp_full_match({field}, '{_ALTERED_ID}') OR {field} IN {_MISSING}"
+            altered = f"regexp_full_match({field}, '{_ALTERED_ID}')"
+            suspect = f"CASE WHEN contains({field}, '.') THEN {altered} ELSE {field} IN {_MISSING} END"
             rows, example = self._database.row(f"SELECT count(*), min({field}) FROM {self.usable} WHERE {suspect}")
             if rows:
                 yield f"check the {field} ids of {counted(rows, 'row')}: {shown(example)} is kept as written"
@@ -156,8 +153,8 @@ class Rows:
 
 def _as_list(text: str) -> str:
     """SQL for the names in `a|b`, `["a", "b"]` or `['a', 'b']`."""
-    listed = f"coalesce(try_cast(try_cast({text} AS JSON) AS VARCHAR[]), try_cast({text} AS VARCHAR[]))"
-    return f"coalesce(CASE WHEN starts_with({text}, '[') THEN {listed} END, string_split({text}, '|'), [])"
+    parsed = f"coalesce(try_cast(try_cast({text} AS JSON) AS VARCHAR[]), try_cast({text} AS VARCHAR[]))"
+    return f"coalesce(CASE WHEN starts_with({text}, '[') THEN {parsed} END, string_split({text}, '|'), [])"
 
 
 def _moment(seconds: float) -> str:

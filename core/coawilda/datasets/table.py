@@ -1,5 +1,6 @@
 """A file or a frame once DuckDB can read it, whatever its format was."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coawilda.datasets.database import literal
@@ -49,6 +50,10 @@ def shown(value: object) -> str:
     """A user's text for a message: short, quoted, and with control characters escaped."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(values: Sequence[str]) -> str:
+    return ", ".join(map(shown, values[:30])) + (", ..." if values[30:] else "")
 
 
 def counted(number: int, noun: str) -> str:

@@ -124,7 +124,7 @@ def _plan_dates(database: Database, values: str, order: str | None) -> tuple[str
         rf"""WITH days AS (
             SELECT day, min(written) AS example, trim(regexp_replace(regexp_replace(regexp_replace(
                 day, '{_WEEKDAY}', '', 'g'), '(\d)(ST|ND|RD|TH)\b', '\1'), '[-/.,\s\pZ年月日]+', ' ', 'g')) AS plain
-            FROM {split} GROUP BY day
+            FROM {split} WHERE regexp_matches(day, '\d') GROUP BY day
         )
         SELECT day, example, {readings}, CASE
             WHEN regexp_matches(plain, '^\d{{4}}') THEN try_strptime(plain, ['%Y %m %d', '%Y %b %d', '%Y%m%d'])

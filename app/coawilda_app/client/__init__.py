@@ -1,0 +1,30 @@
+"""A typed client for the service. Importing it loads neither the service nor the models."""
+
+from coawilda_app.client.answers import (
+    Drift,
+    ItemList,
+    ListedItem,
+    PastInteraction,
+    Receipt,
+    Recommendations,
+    Stats,
+    UserExport,
+)
+from coawilda_app.client.client import Client
+from coawilda_app.client.errors import Detail, ServiceError
+from coawilda_app.client.writer import Refusal
+
+__all__ = [
+    "Client",
+    "Detail",
+    "Drift",
+    "ItemList",
+    "ListedItem",
+    "PastInteraction",
+    "Receipt",
+    "Recommendations",
+    "Refusal",
+    "ServiceError",
+    "Stats",
+    "UserExport",
+]

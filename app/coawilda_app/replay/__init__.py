@@ -1,0 +1,1 @@
+"""Posts a data set to a service."""
