@@ -1,6 +1,7 @@
 """Names for the arrays that pass between Python and kernels."""
 
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,3 +25,14 @@ def grown(array: Array, length: int) -> Array:
     larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+class Streamed(NamedTuple):
+    """A flat array that is saved piece by piece, so that it never has to exist whole. It loads as an array."""
+
+    dtype: np.dtype[Any]
+    length: int
+    pieces: Iterable[Array]
+
+
+NO_ROWS: Rows = np.zeros(0, np.int32)

@@ -1,0 +1,88 @@
+"""Everything that is learned from the facts: the served model, the topics, and recent popularity."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from coawilda.arrays import Array, Rows, State, grown
+from coawilda.config import Config
+from coawilda.events import Item
+from coawilda.models.base import Params
+from coawilda.models.registry import build_model, model_class
+from coawilda.models.trending import Trending
+from coawilda.sampling import Sampler
+from coawilda.steps import Steps
+from coawilda.topics.awilda import Awilda, Document
+
+
+class Learner:
+    def __init__(self, config: Config, watch_text: bool) -> None:
+        self.model = build_model(model_class(config.model), config.params, config)
+        self.trending = Trending(Params(), config)
+        self.sampler = Sampler(*self.model.negatives(), config.seed)
+        self.topics = Awilda(self.model.topic_config(), config.seed)
+        self.mixtures = np.zeros((0, config.topics.count), np.float32)  # by item; zeros where there is no text
+        self._reads_text = watch_text or self.model.uses_text
+
+    @property
+    def serial(self) -> int:
+        return self.sampler.urn.tally.item(0)[0]  # type: ignore[no-any-return]
+
+    def reserve(self, users: int, items: int) -> None:
+        self.model.reserve(users, items)
+        self.trending.reserve(users, items)
+        self.sampler.reserve(items)
+        self.mixtures = grown(self.mixtures, items)
+
+    def learn(self, steps: Steps) -> None:
+        self.model.learn(steps)
+        self.trending.learn(steps)
+
+    def read(self, row: int, item: Item, before: Item, time: float, position: int) -> None:
+        """Take in an item's text and categories, where they differ from `before`."""
+        new_text = (item.title, item.text) != (before.title, before.text)
+        if not self._reads_text or not (new_text or set(item.categories) != set(before.categories)):
+            return
+        terms = self.topics.tokeniser(f"{item.title}\n{item.text}")
+        self.model.set_terms(row, [*terms, *(f"#{name}" for name in item.categories)])
+        if not new_text:
+            return
+        if not terms:
+            self._set_mixtures([(row, np.zeros_like(self.mixtures[row]))])
+        else:
+            self._set_mixtures(self.topics.add(Document(row, item.item_id, terms, time, position)))
+
+    def unread(self, row: int) -> None:
+        """Drop what came from a deleted item's text."""
+        self.topics.forget([row])
+        self.model.set_terms(row, [])
+        self._set_mixtures([(row, np.zeros_like(self.mixtures[row]))])
+
+    def forget_items(self, rows: Rows, gone: Array) -> None:
+        self.model.forget_items(gone)
+        self.trending.forget_items(gone)
+        self.sampler.forget(gone)
+        self.topics.forget(rows.tolist())
+        self.mixtures[rows] = 0
+
+    def state(self, users: int, items: int) -> State:
+        return {
+            "model": self.model.state(users, items),
+            "trending": self.trending.state(users, items),
+            "sampler": self.sampler.state(),
+            "topics": self.topics.state(),
+            "mixtures": self.mixtures[:items],
+        }
+
+    def restore(self, state: State) -> None:
+        self.model.restore(state["model"])
+        self.trending.restore(state["trending"])
+        self.mixtures = state["mixtures"]
+        self.sampler.reserve(len(self.mixtures))
+        self.sampler.restore(state["sampler"])
+        self.topics.restore(state["topics"])
+
+    def _set_mixtures(self, changes: Sequence[tuple[int, Array]]) -> None:
+        for row, mixture in changes:
+            self.model.set_topics(row, mixture, self.mixtures[row])
+            self.mixtures[row] = mixture

@@ -1,0 +1,1 @@
+"""The models. Each is a `base.Model`, found by name in `registry`."""

@@ -1,0 +1,176 @@
+"""Words that a candidate shares with the user's recent items: the cosine of their strongest TF-IDF terms.
+
+Terms are hashed, so there is no vocabulary to bound. A term also lists its latest items, to propose them.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from coawilda.arrays import Array, Floats, Rows, State
+from coawilda.config import Config
+from coawilda.jit import inline, kernel
+from coawilda.models.base import Params
+from coawilda.models.blend.signal import Signal
+from coawilda.numeric import ZERO
+from coawilda.ragged import Lists, Ragged, push, values_of
+from coawilda.steps import Query, Steps
+
+_TERMS = 16  # kept per item: one cache line
+_MOST_READ = 2000
+_HASHES = 1 << 18
+_SLOTS = 1 << 16  # a query's terms are looked up by fewer bits, in a table that fits the processor's cache
+_WEIGHT_BITS = 14
+_WEIGHT_UNIT = (1 << _WEIGHT_BITS) - 1
+_POSTINGS = 64
+_DEPTH = 10
+_FADE = 0.7
+_POSTING = np.dtype([("item_row", np.int32)])
+
+
+class Wording(Signal):
+    features: ClassVar = {"shared words": 2.0}
+    per_item = ("terms",)
+    uses_text = True
+
+    def __init__(self, params: Params, config: Config) -> None:
+        super().__init__(params, config)
+        self.terms = np.zeros((0, _TERMS), np.uint32)  # hash and weight in one word, strongest first
+        self.documents = 0
+        self._frequencies = np.zeros(_HASHES, np.int32)
+        self._postings = Ragged(_POSTING)
+        self._postings.reserve(_HASHES)
+        self._profile = np.zeros(_SLOTS, np.float32)  # scratch, all zeros between calls
+
+    def set_terms(self, item_row: int, terms: Sequence[str]) -> None:
+        self.terms[item_row] = 0
+        if not terms:
+            return
+        self.documents += 1
+        text = np.frombuffer("\0".join(terms[-_MOST_READ:]).encode(errors="replace"), np.uint8)
+        hashes = _hashes(text)
+        hashes.sort()
+        self._postings.make_room(_TERMS * (2 * _POSTINGS + 4))
+        _index(hashes, self._frequencies, self.documents, self._postings.lists, item_row, self.terms[item_row])
+
+    def learn(self, steps: Steps) -> None:
+        """Text does not change with interactions."""
+
+    def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
+        _describe(self.terms, self._profile, query.history, query.strengths, candidates, out[0])
+
+    def propose(self, query: Query, width: int) -> Rows:
+        return _sharing(self.terms, self._postings.lists, query.history, width)
+
+    def propose_among(self, query: Query, width: int, pool: Rows) -> Rows:
+        rows = self.propose(query, 8 * width)
+        return rows[np.isin(rows, pool, kind="table")]
+
+    def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
+        out = np.empty((1, len(candidates)), np.float32)
+        self.describe(query, candidates, out)
+        return {"text": np.square(out[0])}
+
+    def forget_items(self, gone: Array) -> None:
+        super().forget_items(gone)
+        self._postings.remove_items(gone)
+
+    def state(self, users: int, items: int) -> State:
+        used = np.flatnonzero(self._frequencies)  # so that a small catalogue has a small snapshot
+        postings = self._postings.state(_HASHES)
+        postings["lengths"] = postings["lengths"][used]
+        return super().state(users, items) | {"index": {"hashes": used, "counts": self._frequencies[used], **postings}}
+
+    def restore(self, state: State) -> None:
+        index = state.pop("index")
+        lengths = np.zeros(_HASHES, np.int32)
+        self._frequencies[index["hashes"]], lengths[index["hashes"]] = index["counts"], index["lengths"]
+        self._postings.restore({"lengths": lengths, "values": index["values"]})
+        super().restore(state)
+
+
+@kernel
+def _hashes(text: Array) -> Rows:
+    """FNV-1a of each NUL-separated term."""
+    hashes = np.empty(len(text) + 1, np.int32)
+    count, value = 0, 0x811C9DC5
+    for place in range(len(text) + 1):
+        if place == len(text) or text[place] == 0:
+            hashes[count] = (value ^ (value >> 18)) % _HASHES
+            count, value = count + 1, 0x811C9DC5
+        else:
+            value = ((value ^ np.int64(text[place])) * 0x01000193) & 0xFFFFFFFF
+    return hashes[:count]
+
+
+@kernel
+def _index(hashes: Rows, frequencies: Rows, documents: int, postings: Lists, row: int, terms: Array) -> None:
+    """Count a document's sorted hashes, and keep the strongest in `terms`."""
+    kept, weights = np.zeros(_TERMS + 1, np.int32), np.zeros(_TERMS + 1, np.float32)
+    start = 0
+    for end in range(1, len(hashes) + 1):
+        if end < len(hashes) and hashes[end] == hashes[start]:
+            continue
+        term = hashes[start]
+        frequencies[term] += 1
+        weight = np.sqrt(end - start) * np.log((documents + 20) / (frequencies[term] + 10))
+        place = _TERMS
+        while place > 0 and weights[place - 1] < weight:
+            kept[place], weights[place] = kept[place - 1], weights[place - 1]
+            place -= 1
+        kept[place], weights[place] = term, weight
+        start = end
+
+    squares = 0.0
+    for place in range(_TERMS):
+        squares += weights[place] ** 2
+    for place in range(_TERMS):
+        if weights[place] > 0:
+            terms[place] = (np.int64(kept[place]) << _WEIGHT_BITS) | int(
+                _WEIGHT_UNIT * weights[place] / np.sqrt(squares)
+            )
+            postings.values[push(postings, kept[place], _POSTINGS)].item_row = row
+
+
+@inline
+def _slot(term: np.uint32) -> np.uint32:
+    return np.uint32(term >> _WEIGHT_BITS) & np.uint32(_SLOTS - 1)
+
+
+@inline
+def _weight(term: np.uint32) -> np.float32:
+    return np.float32(np.int32(term & _WEIGHT_UNIT))
+
+
+@kernel
+def _describe(terms: Array, profile: Floats, history: Rows, strengths: Floats, candidates: Rows, out: Floats) -> None:
+    recent, share = history[:_DEPTH], np.float32(1 / _WEIGHT_UNIT**2)
+    for index in range(len(recent)):
+        for term in terms[recent[index]]:
+            profile[_slot(term)] += share * strengths[index] * _weight(term)
+        share *= np.float32(_FADE)
+    for index in range(len(candidates)):
+        row, cosine = candidates[index], ZERO
+        for place in range(_TERMS):
+            cosine += profile[_slot(terms[row, place])] * _weight(terms[row, place])
+        out[index] = np.sqrt(cosine)
+    for row in recent:
+        for term in terms[row]:
+            profile[_slot(term)] = 0
+
+
+@kernel
+def _sharing(terms: Array, postings: Lists, history: Rows, width: int) -> Rows:
+    """The latest items that have the strongest terms of the latest history items."""
+    rows, count = np.empty(width, np.int32), 0
+    recent = history[:2]
+    each = max(4, width // 8)
+    for place in range(_TERMS):
+        for source in recent:
+            if terms[source, place]:
+                for posting in values_of(postings, terms[source, place] >> _WEIGHT_BITS)[-each:]:
+                    if count < width and posting.item_row != source:
+                        rows[count] = posting.item_row
+                        count += 1
+    return rows[:count]

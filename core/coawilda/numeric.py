@@ -1,0 +1,70 @@
+"""Small numeric helpers that kernels share."""
+
+import numpy as np
+
+from coawilda.arrays import Floats
+from coawilda.jit import inline
+
+ZERO = np.float32(0)  # a bare 0.0 would widen a loop to 64 bits and halve its speed
+ONE = np.float32(1)
+
+
+@inline
+def scramble(key: int, salt: int) -> int:
+    """31 random bits that depend only on the arguments (SplitMix64), so there is no generator state to keep."""
+    bits = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(salt) * np.uint64(0xD1B54A32D192ED03)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(bits >> np.uint64(33))  # type: ignore[return-value]
+
+
+@inline
+def random_below(limit: int, key: int, salt: int) -> int:
+    return (scramble(key, salt) * limit) >> 31
+
+
+@inline
+def random_unit(key: int, salt: int) -> float:
+    """Uniform in [0, 1)."""
+    return scramble(key, salt) / 2.0**31
+
+
+@inline
+def fill_uniform(vector: Floats, half_width: float, key: int) -> None:
+    for place in range(len(vector)):
+        vector[place] = half_width * (2 * random_unit(key, place) - 1)
+
+
+@inline
+def dot(left: Floats, right: Floats) -> np.float32:
+    total = ZERO
+    for place in range(len(left)):
+        total += left[place] * right[place]
+    return total
+
+
+@inline
+def add_scaled(target: Floats, scale: float | np.float32, source: Floats) -> None:
+    factor = np.float32(scale)
+    for place in range(len(target)):
+        target[place] += factor * source[place]
+
+
+@inline
+def softmax(values: Floats) -> None:
+    """Turn logits into probabilities, in place."""
+    highest = values[0]
+    for value in values:
+        highest = max(highest, value)
+    total = ZERO
+    for place in range(len(values)):
+        values[place] = np.exp(max(values[place] - highest, np.float32(-30)))  # tinier numbers slow the processor
+        total += values[place]
+    for place in range(len(values)):
+        values[place] /= total
+
+
+@inline
+def rough_log2(value: float | np.float32) -> np.float32:
+    """log2 of a positive number to within 0.09, read off its bits. Unlike `log`, it vectorises."""
+    return np.float32(np.float32(value).view(np.int32)) * np.float32(2.0**-23) - np.float32(127)

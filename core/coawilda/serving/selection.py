@@ -1,0 +1,65 @@
+"""The one order of scored items, for serving and evaluation alike: by score, then by a fixed shuffle of rows."""
+
+import numpy as np
+
+from coawilda.arrays import Array, Floats, Rows
+from coawilda.jit import inline, kernel
+
+
+def best(scores: Floats, rows: Rows, count: int) -> Rows:
+    """The places of the `count` best, best first."""
+    places = np.empty(min(count, len(rows)), np.int32)
+    if len(places):
+        _best(scores, rows, places, np.empty(len(places), np.int64))
+    return places
+
+
+@inline
+def _key(score: np.float32, row: np.int32) -> np.int64:
+    """An integer that orders as the item should. Ties go by a shuffle, since row order would favour old or new items."""
+    bits = np.int64(np.float32(score).view(np.int32))
+    ordered = -(bits & 0x7FFFFFFF) if bits < 0 else bits
+    return (ordered << 32) | ((np.int64(row) * 0x9E3779B1) & 0xFFFFFFFF)  # type: ignore[return-value]
+
+
+@kernel
+def rank_of(scores: Floats, rows: Rows, row: int) -> int:
+    """Where `best` would put a row, from 1; 0 if it is absent."""
+    for place in range(len(rows)):
+        if rows[place] == row:
+            key, rank = _key(scores[place], rows[place]), 1
+            for other in range(len(rows)):
+                rank += int(_key(scores[other], rows[other]) > key)
+            return rank
+    return 0
+
+
+@kernel
+def _best(scores: Floats, rows: Rows, places: Rows, keys: Array) -> None:
+    # A heap with the worst of the best at its root.
+    count = len(places)
+    for slot in range(count):
+        keys[slot] = np.iinfo(np.int64).min
+    for place in range(len(rows)):
+        key = _key(scores[place], rows[place])
+        if key > keys[0]:
+            _sink(keys, places, count, key, place)
+    for last in range(count - 1, 0, -1):
+        key, moved = keys[last], places[last]
+        places[last] = places[0]
+        _sink(keys, places, last, key, np.int64(moved))
+
+
+@inline
+def _sink(keys: Array, places: Rows, count: int, key: np.int64, place: int | np.int64) -> None:
+    """Replace the heap's root."""
+    slot = 0
+    while 2 * slot + 1 < count:
+        child = 2 * slot + 1
+        if child + 1 < count and keys[child + 1] < keys[child]:
+            child += 1
+        if keys[child] >= key:
+            break
+        keys[slot], places[slot] = keys[child], places[child]
+        slot = child
+    keys[slot], places[slot] = key, place
