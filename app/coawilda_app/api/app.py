@@ -41,7 +41,7 @@ def _templates() -> list[tuple[str, str]]:
     others = [route for router in (reports, probes, pages) for route in router.routes if isinstance(route, APIRoute)]
     return [
         *((route.method, route.path) for route in TABLE),
-        *((method, route.path) for route in others for method in route.methods or ()),
+        *((method, route.path) for route in others for method in ("GET", "HEAD")),
     ]
 
 

@@ -1,14 +1,10 @@
 """uvicorn's HTTP/1.1, with a bound on headers and with our shape of error."""
 
-from urllib.parse import quote_from_bytes
-
 import msgspec
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from coawilda_app.api import limits
 from coawilda_app.api.errors import ApiError
-
-_ASCII = bytes(range(128))
 
 
 class Protocol(HttpToolsProtocol):
@@ -24,9 +20,8 @@ class Protocol(HttpToolsProtocol):
             self._refuse(ApiError(413, f"the URL and headers hold at most {limits.HEAD_BYTES:,} bytes"))
 
     def on_headers_complete(self) -> None:
-        # The URL parser takes only 64 KB, of ASCII. A query needs no parsing here, so it goes round.
-        path, _, query = self.url.partition(b"?")
-        self.url = path if path.isascii() else quote_from_bytes(path, safe=_ASCII).encode()
+        # The URL parser takes only 64 KB. A query needs no parsing here, so it goes round.
+        self.url, _, query = self.url.partition(b"?")
         super().on_headers_complete()
         self.scope["query_string"] = query
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from coawilda.recommender import Recommender
-
 from coawilda_app.api.guard import Guard
 from coawilda_app.engine import Engine, Unavailable
 from coawilda_app.monitoring.monitor import Monitor

@@ -1,9 +1,9 @@
 """Changes in how users behave, as they show in the served model's live DCG."""
 
 import msgspec
-from coawilda.recommender import Recommender
 
 from coawilda.drift.adwin import Adwin
+from coawilda.recommender import Recommender
 from coawilda.topics.episodes import DetectorStatus, Episode
 from coawilda_app.monitoring.shared import Scratch, SharedArray, publish
 

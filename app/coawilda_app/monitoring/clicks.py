@@ -6,10 +6,10 @@ import secrets
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from coawilda.recommender import Recommender
 from msgspec import Struct
 
 from coawilda.events import Event, Interaction
+from coawilda.recommender import Recommender
 from coawilda_app.monitoring.shared import Scratch, SharedArray
 
 ListKind = Literal["personalized", "generic", "similar", "trending"]
@@ -32,7 +32,7 @@ class ClickThrough:
         self._serials = itertools.count(secrets.randbits(60))
 
     def issue(self, kind: ListKind, now: float) -> str:
-        """A `recommendation_id`. It holds the list's kind and time, so any replica can read it, even after a restart."""
+        """A `recommendation_id`. It holds the list's kind and time, so every replica can read it at any time."""
         self._lists.mine[_SLOTS[kind]] += 1
         return f"{kind}.{int(now):x}.{next(self._serials):x}"
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from coawilda.recommender import Applied, Recommender
-
 from coawilda.events import Event
+from coawilda.recommender import Recommender
+from coawilda.writer import Applied
 from coawilda_app.monitoring.behaviour import Behaviour
 from coawilda_app.monitoring.clicks import ClickThrough
 from coawilda_app.monitoring.engines import EngineTotals

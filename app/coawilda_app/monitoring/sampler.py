@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
-from coawilda.recommender import Applied, Recommender
-
 from coawilda.events import Event, Interaction
+from coawilda.recommender import Recommender
+from coawilda.writer import Applied
 from coawilda_app.monitoring.behaviour import Behaviour
 from coawilda_app.monitoring.budget import Budget
 from coawilda_app.monitoring.clicks import is_fresh_interest

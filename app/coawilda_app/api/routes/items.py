@@ -15,7 +15,7 @@ from coawilda_app.engine import Receipt
 
 routes = Routes("Items")
 
-_EMPTY = {"title": "", "text": "", "categories": (), "hidden": False, "timestamp": msgspec.UNSET}
+_EMPTY: dict[str, Any] = {"title": "", "text": "", "categories": (), "hidden": False, "timestamp": msgspec.UNSET}
 _EXAMPLE = {
     "item_id": "story-1",
     "title": "Harbour bridge reopens",
@@ -59,7 +59,8 @@ async def get_item(service: Service, item_id: str, query: dict[str, Any]) -> Ite
     item = (await service.current(query.get("after"))).item(item_id)
     if item is None:
         raise unknown("item")
-    return ItemDescription(**msgspec.structs.asdict(item) | {"metadata": metadata_of(item)})
+    fields: dict[str, Any] = msgspec.structs.asdict(item) | {"metadata": metadata_of(item)}
+    return ItemDescription(**fields)
 
 
 @routes.add("PATCH", "/items/{item_id}", body=Body(ItemChanges, hide={"hidden": True}), writes=True)
@@ -67,7 +68,7 @@ async def patch_item(service: Service, item_id: str, body: dict[str, Any]) -> Re
     """Change some fields of an item"""
     if (await service.current()).item(item_id) is None:
         raise unknown("item")
-    changes = {name: _EMPTY.get(name) if value is None else value for name, value in body.items()}
+    changes: dict[str, Any] = {name: _EMPTY.get(name) if value is None else value for name, value in body.items()}
     return await service.engine.write([ItemPatch(item_id, **changes)])
 
 

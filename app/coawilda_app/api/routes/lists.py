@@ -3,10 +3,10 @@
 import time
 from typing import Any
 
-from coawilda.recommender import Recommender
 from msgspec import UNSET, Raw, Struct, UnsetType
 
 from coawilda.lists import Ranking, Reason
+from coawilda.recommender import Recommender
 from coawilda_app.api.errors import unknown
 from coawilda_app.api.forms import Body, Query
 from coawilda_app.api.inputs import ListQuery, RecommendBody, TrendingQuery

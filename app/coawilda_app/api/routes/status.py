@@ -4,11 +4,11 @@ import asyncio
 from contextlib import suppress
 from typing import Annotated
 
-from coawilda.recommender import Recommender
 from fastapi import APIRouter, Depends, Query, Request, Response
 from msgspec import Struct
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from coawilda.recommender import Recommender
 from coawilda.topics.episodes import Episode, Status, Topic
 from coawilda_app.api.answers import Json, documented
 from coawilda_app.api.fields import Position
@@ -99,13 +99,11 @@ async def _overview(service: Service) -> Overview:
     return overview(service.engine, service.monitor)
 
 
-@probes.head("/healthz", include_in_schema=False)
 @probes.get("/healthz", summary="Check that the process answers", responses=documented(Health))
 async def healthz() -> Response:
     return Json(Health("ok"))
 
 
-@probes.head("/readyz", include_in_schema=False)
 @probes.get("/readyz", summary="Check that it is recovered and compiled", responses=documented(Health))
 async def readyz(service: TheService) -> Response:
     service.require_ready()

@@ -1,0 +1,83 @@
+from urllib.parse import quote
+
+import pytest
+
+from tests.support.answers import listed, named, ok, refusal
+
+
+@pytest.mark.parametrize(
+    "given", ["a/b", "x+y z", "100%", "%2F", "müller", "007", "a/merge", "/", "?#&=", "a\nb", 2**63 + 1, -5]
+)
+def test_ids_are_unchanged_in_bodies_paths_and_queries(http, tag, given):
+    text, path = str(given), quote(str(given), safe="")
+    ok(http.post("/items", json=[{"item_id": name, "categories": [tag]} for name in (given, tag)]))
+    ok(http.patch(f"/items/{path}", json={"title": "new"}))
+    assert ok(http.get(f"/items/{path}"))["item_id"] == text
+    assert listed(http.get(f"/similar/{path}?category={tag}")) == [tag]
+    assert listed(http.get("/trending", params={"category": tag, "exclude": text})) == [tag]
+
+    ok(http.post("/interactions", json={"user_id": tag, "item_id": tag}))
+    ok(http.post(f"/users/{path}/merge", json={"source_id": tag}))
+    answer = ok(http.get(f"/recommend/{path}?category={tag}"))
+    assert (answer["user_id"], [entry["item_id"] for entry in answer["items"]]) == (text, [text])
+    assert ok(http.get(f"/users/{path}"))["user_id"] == text
+
+    for kind in ("users", "items"):
+        ok(http.delete(f"/{kind}/{path}"))
+        refusal(http.get(f"/{kind}/{path}"), 404)
+
+
+def test_a_slash_in_an_id_need_not_be_encoded(http, tag):
+    ok(http.post("/interactions", json={"user_id": f"{tag}/merge", "item_id": "a"}))
+    assert ok(http.get(f"/users/{tag}/merge"))["user_id"] == f"{tag}/merge"
+
+
+def test_an_encoded_slash_is_never_part_of_the_route(http):
+    response = http.post("/users/a%2Fmerge", json={"source_id": "b"})
+    refusal(response, 405)
+    assert response.headers["allow"] == "GET, DELETE"
+
+
+def test_bad_ids_in_paths(http):
+    assert named(http.get("/recommend/m%FCller")) == [(None, "user_id")]
+    assert named(http.delete("/items/" + "x" * 3000)) == [(None, "item_id")]
+
+
+def test_a_patch_changes_only_what_it_names(http, tag):
+    item = {"item_id": tag, "title": "t", "text": "x", "categories": [7], "timestamp": 5, "metadata": {"a": 1}}
+    ok(http.post("/items", json=item | {"expires_at": 9}))
+    ok(http.patch(f"/items/{tag}", json={"hidden": True, "text": None, "expires_at": None, "timestamp": None}))
+    expected = item | {"categories": ["7"], "hidden": True, "text": "", "expires_at": None}
+    assert ok(http.get(f"/items/{tag}")) == expected
+
+    ok(http.post("/items", json=expected))
+    assert ok(http.get(f"/items/{tag}")) == expected
+
+
+def test_a_deleted_item_comes_back_only_by_being_posted(http, tag):
+    ok(http.post("/items", json={"item_id": tag}))
+    for _ in range(2):
+        ok(http.delete(f"/items/{tag}"))
+    ok(http.post("/interactions", json={"user_id": tag, "item_id": tag}))
+    refusal(http.patch(f"/items/{tag}", json={"hidden": False}), 404)
+    refusal(http.get(f"/similar/{tag}"), 404)
+    ok(http.post("/items", json={"item_id": tag}))
+    ok(http.get(f"/items/{tag}"))
+
+
+def test_a_merge_moves_the_history(http, tag):
+    rows = [
+        {"user_id": f"{tag}-guest", "item_id": "a", "timestamp": 1, "type": "cart"},
+        {"user_id": tag, "item_id": "b", "timestamp": 2},
+    ]
+    ok(http.post("/interactions", json=rows))
+    for _ in range(2):
+        ok(http.post(f"/users/{tag}/merge", json={"source_id": f"{tag}-guest"}))
+    export = ok(http.get(f"/users/{tag}"))
+    assert export["interactions"] == [
+        {"item_id": "a", "timestamp": 1, "type": "cart"},
+        {"item_id": "b", "timestamp": 2, "type": "view"},
+    ]
+    assert sorted(export["seen"]) == ["a", "b"]
+    refusal(http.get(f"/users/{tag}-guest"), 404)
+    assert named(http.post(f"/users/{tag}/merge", json={"source_id": tag})) == [(None, "source_id")]
