@@ -1,0 +1,125 @@
+"""One model's ranks, and the figures that follow from them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from coawilda.arrays import Array
+from coawilda.config import Config
+from coawilda.errors import InputError
+from coawilda.evaluation.exam import Exam
+from coawilda.evaluation.metrics import Estimate, difference, gains, hits, measure, share
+from coawilda.evaluation.protocol import Protocol
+
+COVERAGE_LENGTH = 10
+_CURVE_POINTS = 40
+_FEWEST_PER_POINT = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """`result["dcg@100"]` is any figure of `summary()`. Ranks count from 1; 0 is an item that was not in the list."""
+
+    model: str
+    config: Config
+    protocol: Protocol
+    exam: Exam
+    ranks: Array  # one for each of the exam's questions
+    sampled: Array  # the questions that also got a list, and a rank among all items
+    full_ranks: Array  # one for each of those
+    validation_ranks: Array
+    listed_items: int  # distinct, in those lists
+    catalogue_items: int
+    seconds: float  # of CPU
+
+    def __getitem__(self, name: str) -> Any:
+        return self._summary[name]
+
+    def __repr__(self) -> str:
+        return f"<Result {self.model}: dcg@100 {self['dcg@100']:.4f} on {len(self.ranks):,} events>"
+
+    def summary(self) -> dict[str, Any]:
+        """Every figure, as `coawilda evaluate --json` prints it."""
+        return dict(self._summary)
+
+    def columns(self) -> dict[str, list[Any]]:
+        """A row for each scored event, ready for a data frame. None is a miss, or an event outside the sample."""
+        questions = self.exam.questions
+        full_ranks = np.zeros_like(self.ranks)
+        full_ranks[self.sampled] = self.full_ranks
+        return {
+            "position": questions["position"].tolist(),
+            "timestamp": [_or_none(time) for time in questions["time"].tolist()],
+            "user_id": [self.exam.user_ids[user] for user in questions["user"].tolist()],
+            "item_id": [self.exam.item_ids[item] for item in questions["item"].tolist()],
+            "new_user": questions["new_user"].tolist(),
+            "new_item": questions["new_item"].tolist(),
+            "rank": [rank or None for rank in self.ranks.tolist()],
+            "full_rank": [rank or None for rank in full_ranks.tolist()],
+        }
+
+    def lead_over(self, other: "Result", cutoff: float = 100) -> Estimate:
+        """This model's DCG less the other's, event by event: a far sharper test than whether two intervals overlap."""
+        if not self.is_paired_with(other):
+            raise InputError(f"{self.model} and {other.model} were scored on different events")
+        return difference(self._gains(cutoff) - other._gains(cutoff), self.exam.questions["user"])
+
+    def is_paired_with(self, other: "Result") -> bool:
+        return np.array_equal(self.exam.questions["place"], other.exam.questions["place"])
+
+    def _gains(self, cutoff: float) -> Array:
+        """Each event's DCG. Past the depth of `ranks`, the sample's gains are scaled up to stand for all events."""
+        values = gains(self.ranks, cutoff)
+        if cutoff > self.protocol.cutoffs[-1] and len(self.sampled):
+            beyond = gains(self.full_ranks, cutoff) - values[self.sampled]
+            values[self.sampled] += beyond * len(self.ranks) / len(self.sampled)
+        return values
+
+    @cached_property
+    def _summary(self) -> dict[str, Any]:
+        questions, sampled = self.exam.questions, len(self.sampled)
+        whole = {"dcg": share(self._gains(math.inf), questions["user"])} if sampled else {}
+        summary = {
+            "model": self.model,
+            **self._figures(self.ranks, questions, whole),
+            **({f"coverage@{COVERAGE_LENGTH}": self.listed_items / max(self.catalogue_items, 1)} if sampled else {}),
+            "sampled": sampled,
+            "interactions": self.exam.interactions,
+            "cpu_seconds": self.seconds,
+            "events_per_s": self.exam.interactions / max(self.seconds, 1e-6),
+        }
+        for group in ("new_item", "new_user"):
+            summary[f"{group}s"] = self._figures(self.ranks[questions[group]], questions[questions[group]], {})
+        if self.protocol.validate_from is not None:
+            summary["validation"] = self._figures(self.validation_ranks, self.exam.validation, {})
+        return summary | {"curve": self._curve(), "config": self.config.model_dump(exclude_defaults=True)}
+
+    def _figures(self, ranks: Array, questions: Array, more: dict[str, Estimate]) -> dict[str, Any]:
+        return {"scored": len(ranks), **flattened(measure(ranks, questions["user"], self.protocol.cutoffs) | more)}
+
+    def _curve(self) -> list[dict[str, Any]]:
+        """Means over equal runs of scored events. `scored` and `time` are those at the end of each run."""
+        points = min(max(len(self.ranks) // _FEWEST_PER_POINT, 1), _CURVE_POINTS)
+        ends = np.linspace(0, len(self.ranks), points + 1).astype(int).tolist()
+        series = {"dcg@100": gains(self.ranks, 100), "recall@10": hits(self.ranks, 10)}
+        if len(self.sampled) == len(self.ranks):
+            series["dcg"] = gains(self.full_ranks)
+        return [
+            {"scored": end, "time": _or_none(self.exam.questions["time"].item(end - 1))}
+            | {name: float(values[begin:end].mean()) for name, values in series.items()}
+            for begin, end in pairwise(ends)
+        ]
+
+
+def flattened(estimates: dict[str, Estimate]) -> dict[str, Any]:
+    """Each value under its name, and the bounds under `intervals`."""
+    intervals = {name: [low, high] for name, (_, low, high) in estimates.items()}
+    return {name: estimate.value for name, estimate in estimates.items()} | {"intervals": intervals}
+
+
+def _or_none(time: float) -> float | None:
+    return None if math.isnan(time) else time
