@@ -32,13 +32,17 @@ def lost_replies(count):
         return f"{proxy.lost} replies lost, {repeats} entries in the log twice; {traffic.verify(service.start())}"
 
 
-def failover(planned=False):
+def failover(planned=False, sentinels=3):
     """Sentinels replace the primary, because it died or because they were asked to.
 
     A service would put back from memory what Redis had lost, and so hide the loss. Therefore the one that takes the
     writes dies too, and the other is held still until then.
     """
-    with watched() as redis, Service("--redis-url", redis.url) as survivor, Service("--redis-url", redis.url) as writer:
+    with (
+        watched(sentinels) as redis,
+        Service("--redis-url", redis.url) as survivor,
+        Service("--redis-url", redis.url) as writer,
+    ):
         survivor.process.send_signal(signal.SIGSTOP)
         with Traffic(writer.url) as traffic:
             traffic.wait_for(500)

@@ -119,4 +119,5 @@ class Traffic:
 def lists(service):
     """Items and scores of a few lists of each kind."""
     paths = [f"/recommend/w{writer}-0" for writer in range(4)] + ["/recommend/nobody", "/trending", "/similar/story-1"]
-    return [service.http.get(path, params={"n": 20}).raise_for_status().json()["items"] for path in paths]
+    options = {"n": 20, "include_seen": True}  # the writers' users may have seen everything
+    return [service.http.get(path, params=options).raise_for_status().json()["items"] for path in paths]

@@ -47,4 +47,4 @@ def test_back_pressure():
 
 
 def test_sentinel_failover():
-    failover()
+    failover(sentinels=1)

@@ -1,6 +1,7 @@
 import os
 import re
 import signal
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -13,15 +14,16 @@ def ready_workers(service):
     return [int(pid) for pid in re.findall(r"\[(\d+)\] Ready on", service.output())]
 
 
+@contextmanager
 def connect_to(service, worker, others):
     """A client whose one connection leads to `worker`: the others are held still until it has been accepted."""
-    client = httpx.Client(base_url=service.url, timeout=60, trust_env=False)
-    for pid in set(others) - {worker}:
-        os.kill(pid, signal.SIGSTOP)
-    client.get("/readyz").raise_for_status()
-    for pid in others:
-        os.kill(pid, signal.SIGCONT)
-    return client
+    with httpx.Client(base_url=service.url, timeout=60, trust_env=False) as client:
+        for pid in set(others) - {worker}:
+            os.kill(pid, signal.SIGSTOP)
+        client.get("/readyz").raise_for_status()
+        for pid in others:
+            os.kill(pid, signal.SIGCONT)
+        yield client
 
 
 def test_workers_act_as_one_service(store_flags):

@@ -31,11 +31,11 @@ class Crew:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """While this worker applies nothing the others acknowledge nothing, or its reads would have to wait."""
-        self.pausing[self.worker] = 1
+        self.pausing[self.worker] += 1
         try:
             yield
         finally:
-            self.pausing[self.worker] = 0
+            self.pausing[self.worker] -= 1
 
     async def wait_for_others(self, limit: float) -> None:
         deadline = time.monotonic() + limit

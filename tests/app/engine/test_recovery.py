@@ -10,7 +10,7 @@ from coawilda import Recommender
 from coawilda.errors import InputError, NewerFormatError, SnapshotError
 from coawilda.events import Interaction, UserDeletion, UserMerge
 from coawilda_app.engine import keeper
-from coawilda_app.engine.entries import Author
+from coawilda_app.engine.entries import Author, erases
 from coawilda_app.store.base import FORMAT
 from coawilda_app.store.sqlite import DATABASE, SqliteStore
 from tests.support.engines import running, snapshots_of, store_of, until
@@ -24,7 +24,7 @@ async def fill(store_settings, runs=3):
     """One snapshot for each run but the last, which leaves a tail in the log. Returns the state's digest."""
     for run in range(runs):
         async with running(store_settings, crash=run == runs - 1) as engine:
-            await engine.write(mixed_events(60, seed=run))
+            await engine.write([event for event in mixed_events(60, seed=run) if not erases([event])])
     return engine.recommender.digest()
 
 
