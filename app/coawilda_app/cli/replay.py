@@ -8,7 +8,6 @@ import typer
 from coawilda.datasets.stream import Stream
 from coawilda_app.cli.source import with_stream
 
-EARLY_ITEMS = 15
 FIRST_CONTACT_SECONDS = 3  # a wrong address should fail soon
 RETRY_SECONDS = 120  # outlasts a restart of the service
 
@@ -50,8 +49,7 @@ def replay(
         try:
             with Progress(*columns, console=console) as progress:
                 task = progress.add_task("Replaying", total=stream.items + stream.interactions)
-                early_items = 0 if exact_order else EARLY_ITEMS
-                replayer.run(speed=speed, early_items=early_items, on_progress=partial(progress.advance, task))
+                replayer.run(speed=speed, exact_order=exact_order, on_progress=partial(progress.advance, task))
         except BaseException:
             if replayer.interactions_done:
                 typer.echo(f"stopped early; to resume, add --skip {replayer.interactions_done}", err=True)

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 
 from coawilda.config import Config
-from coawilda.datasets.stream import Stream, StreamEvent
+from coawilda.datasets.stream import Stream
 from coawilda.datasets.table import Skipped, counted, shown
 from coawilda.errors import InputError
-from coawilda.events import Interaction
+from coawilda.events import Interaction, Item
 from coawilda_app.client import Client, Receipt, Refusal
 from coawilda_app.replay.event_ids import with_event_ids
 from coawilda_app.replay.schedule import Pace, grouped
@@ -31,17 +31,21 @@ class Replayer:
                 f"{EVENT_ID_WINDOW:,}, so it would count a rerun twice. For new data pass --skip 0; to resume, "
                 "pass the --skip that the interrupted replay printed"
             )
-        self.interactions_done = self._skip = min(skip or 0, stream.interactions)
+        self.interactions_done = min(skip or 0, stream.interactions)
         self.items = Receipt()
         self.interactions = Receipt()
         self._refused: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
-    def run(self, *, speed: float | None, early_items: int, on_progress: Callable[[int], object]) -> None:
+    def run(self, *, speed: float | None, exact_order: bool, on_progress: Callable[[int], object]) -> None:
         """`on_progress` is told of each further number of events."""
-        events = _resumed(with_event_ids(self._stream), self._skip, on_progress)
+        events = with_event_ids(self._stream)
+        passed: Counter[type] = Counter()
+        while passed[Interaction] < self.interactions_done:
+            passed[type(next(events))] += 1
+        on_progress(passed.total())
         pace = Pace(speed, from_first_interaction=self._stream.interactions > 0) if speed else None
-        for group in grouped(events, early_items, pace):
+        for group in grouped(events, self._stream.items - passed[Item], exact=exact_order, pace=pace):
             self.items += self._client.add_items(group.items, on_refused=self._refuse)
             self.interactions += self._client.add_interactions(group.interactions, on_refused=self._refuse)
             self.interactions_done += len(group.interactions)
@@ -77,13 +81,3 @@ class Replayer:
         gained = self._client.stats(after=counts.position).interactions - self._held_before
         if counts.accepted - counts.unsure <= gained <= counts.accepted:
             self.interactions = Receipt(gained, counts.accepted + counts.duplicates - gained, counts.position)
-
-
-def _resumed(events: Iterable[StreamEvent], skip: int, on_progress: Callable[[int], object]) -> Iterator[StreamEvent]:
-    """What follows the first `skip` interactions."""
-    rest, passed = iter(events), 0
-    while skip:
-        skip -= isinstance(next(rest), Interaction)
-        passed += 1
-    on_progress(passed)
-    return rest

@@ -8,6 +8,8 @@ from coawilda.datasets.stream import StreamEvent
 from coawilda.events import Interaction, Item
 
 GROUP_EVENTS = 1_000
+EXACT_ITEMS = 500  # the last ones, which never overtake an interaction
+LOOSE_GROUPS = 250  # about how many groups the items before those may cause
 LONGEST_WAIT = 60.0  # seconds; one stray date must not stall a replay for years
 
 
@@ -63,12 +65,21 @@ class Pace:
         self._sleep(max(self._due - self._clock(), 0))
 
 
-def grouped(events: Iterable[StreamEvent], early_items: int, pace: Pace | None = None) -> Iterator[Group]:
-    """Groups in which at most `early_items` items overtake interactions. Each comes when its events are due."""
+def grouped(events: Iterable[StreamEvent], items: int, *, exact: bool, pace: Pace | None = None) -> Iterator[Group]:
+    """Groups of events, each given when it is due. `items` is how many of them are items.
+
+    Exact order takes two requests for every item that comes between interactions. Posting items early saves those,
+    but teaches the model that readers ignore new items. It relearns quickly, so the end of the stream stays exact.
+    """
+    loose_items = 0 if exact else items - EXACT_ITEMS
+    early_items = loose_items // LOOSE_GROUPS
     group = Group()
     for event in events:
         must_wait = pace is not None and not pace.is_due(event)
-        overtakes = isinstance(event, Item) and group.interactions and group.early_items >= early_items
+        overtakes = False
+        if isinstance(event, Item):
+            overtakes = bool(group.interactions) and (loose_items <= 0 or group.early_items >= early_items)
+            loose_items -= 1
         if group and (must_wait or overtakes or len(group) >= GROUP_EVENTS):
             yield group
             group = Group()
