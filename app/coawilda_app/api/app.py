@@ -12,7 +12,7 @@ from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
 from coawilda_app.api.answers import Json
-from coawilda_app.api.errors import ApiError, from_exception, from_pydantic
+from coawilda_app.api.errors import ApiError, details_of, from_exception, invalid
 from coawilda_app.api.gateway import Gateway
 from coawilda_app.api.guard import guard_for
 from coawilda_app.api.openapi import refusals, specification
@@ -83,7 +83,7 @@ async def _refuse(_: Request, cause: Exception) -> Response:
         case HTTPException():
             error = ApiError(cause.status_code, cause.detail.lower(), headers=cause.headers)
         case RequestValidationError():
-            error = from_pydantic([fault | {"loc": fault["loc"][1:]} for fault in cause.errors()])
+            error = invalid(*details_of([fault | {"loc": fault["loc"][1:]} for fault in cause.errors()]))
         case _:
             error = from_exception(cause)
     return Json(error.answer, error.status, error.headers)

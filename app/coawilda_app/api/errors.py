@@ -67,9 +67,9 @@ def unknown(kind: str) -> ApiError:
     return ApiError(404, f"there is no such {kind}, or it was deleted")
 
 
-def from_pydantic(errors: Sequence[Mapping[str, Any]]) -> ApiError:
-    """A 422 from pydantic's errors. A location that starts with a number is in that row."""
-    return invalid(*map(_detail, errors[: limits.ERROR_DETAILS]))
+def details_of(errors: Sequence[Mapping[str, Any]], first_row: int = 0) -> list[Detail]:
+    """pydantic's errors in our shape. A location that starts with a number is in that row."""
+    return [_detail(error, first_row) for error in errors[: limits.ERROR_DETAILS]]
 
 
 def from_exception(error: Exception) -> ApiError:
@@ -92,9 +92,9 @@ _MESSAGES = {
 }
 
 
-def _detail(error: Mapping[str, Any]) -> Detail:
+def _detail(error: Mapping[str, Any], first_row: int) -> Detail:
     place = list(error["loc"])
-    row = place.pop(0) if place and isinstance(place[0], int) else None
+    row = first_row + place.pop(0) if place and isinstance(place[0], int) else None
     message = _MESSAGES.get(error["type"]) or error["msg"].removeprefix("Value error, ")
     return Detail(row, _field(place) or None, message)
 

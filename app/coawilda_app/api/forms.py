@@ -1,5 +1,6 @@
 """Turns a request's bytes into checked values, or into an error that names each bad one."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from functools import lru_cache
@@ -10,7 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from coawilda.events import Event
 from coawilda_app.api import limits
-from coawilda_app.api.errors import ApiError, Detail, from_pydantic, invalid
+from coawilda_app.api.errors import ApiError, Detail, details_of, invalid
+
+_ROWS_A_TURN = 250  # between turns of the event loop, so that reads do not wait for a large batch
 
 
 class Query:
@@ -29,7 +32,7 @@ class Query:
         try:
             return self.adapter.validate_python(given)
         except ValidationError as error:
-            raise _refusal(error) from None
+            raise invalid(*_details(error)) from None
 
 
 class Body:
@@ -40,19 +43,17 @@ class Body:
         self.examples = examples
         self._validate = self.adapter.validator.validate_python
 
-    def parse(self, body: bytes) -> Any:
+    async def parse(self, body: bytes) -> Any:
         try:
-            # Faster decoders stop at NaN or a lone surrogate, where this one lets us name the row and field.
-            return self._check(json.loads(body))
-        except ValidationError as error:
-            raise _refusal(error) from None
-        except ValueError as error:
-            raise ApiError(400, f"the body is not JSON: {error}") from None
+            return await self._check(_decode(body))
         except RecursionError:
             raise invalid(Detail(None, None, "the body nests too deeply")) from None
 
-    def _check(self, content: object) -> Any:
-        return self._validate(content, strict=True)
+    async def _check(self, content: object) -> Any:
+        try:
+            return self._validate(content, strict=True)
+        except ValidationError as error:
+            raise invalid(*_details(error)) from None
 
 
 class Rows(Body):
@@ -62,12 +63,24 @@ class Rows(Body):
         super().__init__(list[row], **examples)
         self._event = event
 
-    def _check(self, content: object) -> Any:
+    async def _check(self, content: object) -> list[Event]:
         rows = content if isinstance(content, list) else [content]
         if len(rows) > limits.ROWS:
             raise ApiError(413, f"a request holds at most {limits.ROWS:,} rows, and this one has {len(rows):,}")
-        event = self._event
-        return [event(**(_without_nulls(row) if None in row.values() else row)) for row in super()._check(rows)]
+        events: list[Event] = []
+        faults: list[Detail] = []
+        for start in range(0, len(rows), _ROWS_A_TURN):
+            if start:
+                await asyncio.sleep(0)
+            try:
+                checked = self._validate(rows[start : start + _ROWS_A_TURN], strict=True)
+            except ValidationError as error:
+                faults += _details(error, first_row=start)
+            else:
+                events += [self._event(**(_without_nulls(row) if None in row.values() else row)) for row in checked]
+        if faults:
+            raise invalid(*faults[: limits.ERROR_DETAILS])
+        return events
 
 
 def path_id(name: str, encoded: bytes) -> str:
@@ -84,5 +97,13 @@ def _without_nulls(row: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value is not None}
 
 
-def _refusal(error: ValidationError) -> ApiError:
-    return from_pydantic(error.errors(include_url=False, include_context=False, include_input=False))
+def _decode(body: bytes) -> object:
+    try:
+        # Faster decoders stop at NaN or a lone surrogate, where this one lets us name the row and field.
+        return json.loads(body)
+    except ValueError as error:
+        raise ApiError(400, f"the body is not JSON: {error}") from None
+
+
+def _details(error: ValidationError, first_row: int = 0) -> list[Detail]:
+    return details_of(error.errors(include_url=False, include_context=False, include_input=False), first_row)

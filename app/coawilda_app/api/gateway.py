@@ -61,7 +61,7 @@ class Gateway:
         self._service.guard.admit(headers, route.writes)
         given = route.query.parse(scope["query_string"])
         if route.body is not None:
-            given = route.body.parse(await _read_body(headers, receive))
+            given = await route.body.parse(await _read_body(headers, receive))
         if route.id_name is None:
             return await route.handler(self._service, given)
         return await route.handler(self._service, path_id(route.id_name, encoded_id), given)

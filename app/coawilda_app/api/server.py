@@ -10,7 +10,7 @@ import uvicorn
 
 from coawilda.errors import InputError
 from coawilda_app.api.gateway import Gateway
-from coawilda_app.api.protocol import Protocol
+from coawilda_app.api.protocol import Connection
 from coawilda_app.api.settings import ApiSettings
 
 logger = logging.getLogger(__name__)
@@ -24,12 +24,11 @@ def run(app: Gateway, settings: ApiSettings, sockets: list[socket.socket] | None
     """Serves until SIGTERM or Ctrl-C, then drains and returns. Raises whatever keeps the engine from starting."""
     config = uvicorn.Config(
         app,
-        http=Protocol,
+        http=Connection,
         ws="none",
         lifespan="off",  # uvicorn would turn a failed start into a traceback
         log_config=None,
         log_level="warning",
-        access_log=False,
         proxy_headers=False,
         server_header=False,
         backlog=_BACKLOG,

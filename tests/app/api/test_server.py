@@ -1,19 +1,38 @@
 """Limits and oddities below the routes, which take a plainer client than httpx."""
 
+import asyncio
 import json
+import re
 import socket
 from contextlib import closing
 from http.client import HTTPConnection, HTTPResponse
+from types import SimpleNamespace
 
 import pytest
+from uvicorn.server import ServerState
 
 from coawilda_app.api import limits
-from tests.support.answers import named, ok, refusal
+from coawilda_app.api.protocol import Connection
+from tests.support.answers import metric, named, ok, refusal
+from tests.support.process import wait_until
 from tests.support.service import run_command
 
 
+def connect(service):
+    return socket.create_connection(("127.0.0.1", service.port), timeout=60)
+
+
+def until_closed(connection):
+    return b"".join(iter(lambda: connection.recv(2**16), b""))
+
+
+def post(body, *headers):
+    lines = ["POST /items HTTP/1.1", "Host: localhost", f"Content-Length: {len(body)}", *headers, "", body]
+    return "\r\n".join(lines).encode()
+
+
 def exchange(service, request):
-    with socket.create_connection(("127.0.0.1", service.port), timeout=60) as connection:
+    with connect(service) as connection:
         connection.sendall(request)
         with closing(HTTPResponse(connection)) as response:
             response.begin()
@@ -40,7 +59,8 @@ def test_the_limit_on_rows(http, tag):
     row = {"user_id": tag, "item_id": "a", "event_id": tag}
     refusal(http.post("/interactions", json=[row] * (limits.ROWS + 1)), 413)
     assert ok(http.post("/interactions", json=[row] * limits.ROWS))["duplicates"] == limits.ROWS - 1
-    assert len(named(http.post("/interactions", json=[{"user_id": 1}] * limits.ROWS))) == limits.ROWS
+    faults = named(http.post("/interactions", json=[row, {"user_id": 1}] * (limits.ROWS // 2)))
+    assert faults == [(number, "item_id") for number in range(1, limits.ROWS, 2)]
 
 
 def test_a_long_query_fits(keyless, tag):
@@ -57,15 +77,96 @@ def test_endless_headers_are_refused(keyless):
     assert exchange(keyless, request)[0] == 413
 
 
-def test_a_broken_request_gets_the_usual_shape(keyless):
-    status, answer = exchange(keyless, b"GET /recommend/x y HTTP/1.1\r\n\r\n")
+@pytest.mark.parametrize("line", [b"GET /recommend/x y", b"GET /trending?category=\xfc", b"CONNECT localhost:1"])
+def test_a_broken_request_gets_the_usual_shape(keyless, line):
+    status, answer = exchange(keyless, line + b" HTTP/1.1\r\n\r\n")
     assert (status, answer["error"]["code"]) == (400, "malformed")
 
 
-@pytest.mark.parametrize("typed", ["m@ller", "100%", "x+y"])
+@pytest.mark.parametrize("typed", ["a@b.c", "100%", "x+y"])
 def test_an_id_as_typed_into_curl(keyless, typed):
     status, answer = exchange(keyless, f"GET /recommend/{typed}?exclude={typed} HTTP/1.0\r\n\r\n".encode())
     assert (status, answer["user_id"]) == (200, typed)
+
+
+def test_pipelined_requests_are_answered_in_order(keyless, tag):
+    """There are enough answers to fill the socket before the client reads any."""
+    ok(keyless.http.post("/items", json={"item_id": tag, "text": "x " * 50_000}))
+    pairs = (
+        post(f'{{"item_id": "{tag}-{n}"}}')
+        + f"GET /items/{tag}-{n} HTTP/1.1\r\n\r\nGET /items/{tag} HTTP/1.1\r\n\r\n".encode()
+        for n in range(100)
+    )
+    with connect(keyless) as connection:
+        connection.sendall(b"".join(pairs) + b"HEAD /healthz HTTP/1.1\r\nConnection: close\r\n\r\n")
+        wait_until(lambda: keyless.http.get(f"/items/{tag}-3").is_success)
+        answers = until_closed(connection).decode()
+    assert answers.count("HTTP/1.1 200 OK") == 301
+    assert re.findall(rf'"{tag}-(\d+)"', answers) == [str(n) for n in range(100)]
+    assert answers.endswith("connection: close\r\n\r\n")
+
+
+def test_rubbish_after_a_write_does_not_take_its_answer(keyless, tag):
+    assert exchange(keyless, post(f'{{"item_id": "{tag}"}}') + b"rubbish\r\n\r\n")[0] == 200
+
+
+@pytest.mark.parametrize("size", [1, 7, 1000])
+def test_a_request_may_arrive_in_pieces_and_offer_http_2(keyless, tag, size):
+    request = post(f'{{"item_id": "{tag}"}}', "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c")
+    with connect(keyless) as connection:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for start in range(0, len(request), size):
+            connection.sendall(request[start : start + size])
+        connection.sendall(f"GET http://localhost/items/{tag} HTTP/1.0\r\n\r\n".encode())
+        assert until_closed(connection).count(b"200 OK") == 2
+
+
+def test_a_client_that_asks_is_told_whether_to_continue(keyless):
+    with connect(keyless) as connection:
+        connection.sendall(post("[]", "Expect: 100-continue")[:-2])
+        assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        connection.sendall(b"[]" + post("[]", "Expect: 100-continue", "Origin: null")[:-2])
+        assert re.findall(rb"HTTP/1.1 (\d+)", until_closed(connection)) == [b"200", b"403"]
+
+
+@pytest.mark.parametrize("wish", ["close", "keep-alive"])
+def test_a_refusal_reaches_a_client_that_sends_everything_first(keyless, wish):
+    assert exchange(keyless, post(" " * 2**24, f"Connection: {wish}", "Origin: null"))[0] == 403
+
+
+def test_a_body_that_is_cut_off_is_not_applied(keyless, tag):
+    def refused():
+        return metric(keyless.http.get("/metrics"), "coawilda_http_requests_total", route="/items", status="400")
+
+    before = refused()
+    with connect(keyless) as connection:
+        connection.sendall(post(f'{{"item_id": "{tag}"}} ')[:-1])
+    wait_until(lambda: refused() > before)
+    refusal(keyless.http.get(f"/items/{tag}"), 404)
+
+
+@pytest.mark.anyio
+async def test_a_connection_that_gets_nowhere_is_closed():
+    config, state = SimpleNamespace(loaded_app=None, timeout_keep_alive=0.05), ServerState()
+    ours, theirs = socket.socketpair()
+    await asyncio.get_running_loop().connect_accepted_socket(lambda: Connection(config, state), ours)
+    reader, writer = await asyncio.open_connection(sock=theirs)
+    with closing(writer):
+        writer.write(b"GET /never-")
+        assert await asyncio.wait_for(reader.read(), 60) == b""
+    assert not state.connections
+
+
+def test_sigterm_lets_a_request_in_hand_finish(service):
+    request = post('{"item_id": "last"}', "Expect: 100-continue")
+    with connect(service) as idle, connect(service) as busy:
+        busy.sendall(request[:-1])
+        assert b"100 Continue" in busy.recv(100)
+        service.process.terminate()
+        assert until_closed(idle) == b""
+        busy.sendall(request[-1:])
+        assert b'"accepted":1' in until_closed(busy)
+    assert service.process.wait(60) == 0
 
 
 def test_unknown_routes_and_methods(http):
