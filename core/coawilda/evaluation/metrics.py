@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -66,6 +66,12 @@ def difference(values: Doubles, users: Array) -> Estimate:
     error, clusters = _error(values, users)
     reach = _quantile(clusters) * error if clusters > 1 else math.inf
     return Estimate(mean, max(mean - reach, -1.0), min(mean + reach, 1.0))
+
+
+def flattened(estimates: dict[str, Estimate]) -> dict[str, Any]:
+    """Each value under its name, and the bounds under `intervals`."""
+    intervals = {name: [low, high] for name, (_, low, high) in estimates.items()}
+    return {name: estimate.value for name, estimate in estimates.items()} | {"intervals": intervals}
 
 
 def _error(values: Doubles, users: Array) -> tuple[float, int]:

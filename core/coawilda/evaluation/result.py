@@ -12,7 +12,7 @@ from coawilda.arrays import Array
 from coawilda.config import Config
 from coawilda.errors import InputError
 from coawilda.evaluation.exam import Exam
-from coawilda.evaluation.metrics import Estimate, difference, gains, hits, measure, share
+from coawilda.evaluation.metrics import Estimate, difference, flattened, gains, hits, measure, share
 from coawilda.evaluation.protocol import Protocol
 
 COVERAGE_LENGTH = 10
@@ -113,12 +113,6 @@ class Result:
             | {name: float(values[begin:end].mean()) for name, values in series.items()}
             for begin, end in pairwise(ends)
         ]
-
-
-def flattened(estimates: dict[str, Estimate]) -> dict[str, Any]:
-    """Each value under its name, and the bounds under `intervals`."""
-    intervals = {name: [low, high] for name, (_, low, high) in estimates.items()}
-    return {name: estimate.value for name, estimate in estimates.items()} | {"intervals": intervals}
 
 
 def _or_none(time: float) -> float | None:

@@ -1,0 +1,73 @@
+"""`coawilda tune`."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coawilda.datasets.stream import Stream
+from coawilda.errors import InputError
+from coawilda_app.cli.scoring import (
+    OUTPUT,
+    AsJson,
+    Assignments,
+    Every,
+    Start,
+    check_writable,
+    chosen_configs,
+    parse_assignments,
+    progress_bar,
+)
+from coawilda_app.cli.source import with_stream
+
+_MOST_JOBS = 8  # by default: each holds a model, and a wide round learns little from earlier trials
+
+
+@with_stream
+def tune(
+    stream: Stream,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model.", show_default="blend")] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings to start from.")] = None,
+    assignments: Assignments = None,
+    trials: Annotated[int, typer.Option(metavar="N", min=1, help="How many settings to try.")] = 40,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Processes.", show_default=f"one a core, up to {_MOST_JOBS}")
+    ] = None,
+    start: Start = 0.5,
+    every: Every = 1,
+    output: Annotated[Path, typer.Option(metavar="FILE", help="For --config.", rich_help_panel=OUTPUT)] = Path(
+        "tuned.toml"
+    ),
+    force: Annotated[bool, typer.Option("--force", help="Replace that file.", rich_help_panel=OUTPUT)] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Search a model's parameters on an earlier part of a data set, and test the best on the later part."""
+    import tomli_w
+
+    from coawilda.evaluation import Protocol, tuning
+    from coawilda_app.report import tables, terminal
+
+    check_writable(output)
+    if output.exists() and not force:
+        raise InputError(f"{output} exists: name another with --output, or replace it with --force")
+    (base,) = chosen_configs([model] if model else None, [config] if config else None)
+    with progress_bar() as on_progress:
+        outcome = tuning.tune(
+            stream,
+            base,
+            settings=parse_assignments(assignments),
+            protocol=Protocol(start=start, every=every),
+            trials=trials,
+            jobs=jobs or min(os.cpu_count() or 1, _MOST_JOBS),
+            on_progress=on_progress,
+        )
+    chosen = outcome.tuned.config
+    fields = {"model": chosen.model} | chosen.model_dump(exclude_defaults=True)
+    output.write_text(tomli_w.dumps(fields), encoding="utf-8")
+    if as_json:
+        typer.echo(json.dumps(outcome.summary(), indent=2))
+    else:
+        terminal.print_tables([tables.parameters(outcome), *tables.comparison([outcome.default, outcome.tuned])])
+    typer.echo(f"wrote {output}, for `serve --config` and `evaluate --config`", err=True)

@@ -1,0 +1,156 @@
+"""The report: one HTML file that loads nothing and runs nothing."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from importlib.resources import files
+from xml.etree.ElementTree import Element, tostring
+
+import numpy as np
+
+from coawilda.arrays import Array
+from coawilda.evaluation import Result
+from coawilda.evaluation.drifts import TextDrifts
+from coawilda.evaluation.metrics import Estimate
+from coawilda.topics.episodes import Episode
+from coawilda_app.report import tables
+from coawilda_app.report.markup import element
+from coawilda_app.report.plots import Line, Mark, interval_plot, line_plot
+from coawilda_app.report.tables import Table
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_PLOTTED_POINTS = 400
+_WORDS = 6
+_METHOD = (
+    "Events are replayed in time order through the code that the service runs. A positive interaction with an item "
+    "that is new to its user is first ranked, and only then learned. Its DCG is 1 / log2(rank + 1), or 0 outside the "
+    "list. Intervals treat users, not events, as independent. Speed is interactions over CPU time, without reading "
+    "files or compiling."
+)
+
+
+def ranking_page(results: Sequence[Result], drifts: TextDrifts, description: str) -> str:
+    best = max(results, key=lambda result: result["dcg@100"])
+    lead = (
+        f"{best.model} {'ranks best of these, and ' if len(results) > 1 else ''}had the user's next item in its "
+        f"top 10 for {best['recall@10']:.1%} of {best['scored']:,} events."
+    )
+    estimates = {result.model: Estimate(result["dcg@100"], *result["intervals"]["dcg@100"]) for result in results}
+    configs = "\n".join(f"{result.model}: {json.dumps(result['config'] or 'defaults')}" for result in results)
+    return _page(
+        "Evaluation",
+        element("p", lead, class_="lead"),
+        interval_plot("DCG@100, with 95% intervals", estimates),
+        *map(_table, tables.comparison(results)),
+        _table(tables.lengths(results)),
+        element("div", *map(_table, tables.groups(results)), class_="pair"),
+        element("h2", "Over time"),
+        *_curves(results, drifts.episodes),
+        element("h2", "Drift in the items' text"),
+        *_likelihood(drifts),
+        _episodes(drifts.episodes),
+        element("h2", "Method and data"),
+        element("p", _METHOD),
+        element("pre", f"{description}\n\n{configs}"),
+    )
+
+
+def _curves(results: Sequence[Result], episodes: Sequence[Episode]) -> Iterator[Element]:
+    times = results[0].exam.questions["time"]
+    marks = _marks(episodes, lambda episode: int(times.searchsorted(episode.time)) if episode.time >= times[0] else -1)
+    plots = [("DCG@100", "dcg@100", False), ("Recall@10", "recall@10", False)]
+    whole = "dcg" in results[0]["curve"][0]
+    plots.append(
+        ("DCG over all items, mean so far", "dcg", True) if whole else ("DCG@100, mean so far", "dcg@100", True)
+    )
+    for title, name, running in plots:
+        lines = [_curve(result, name, running) for result in results]
+        shown = [mark for mark in marks if mark.x < len(times)]
+        yield line_plot(
+            title, lines, x_title="scored events", date_of=_dates(np.arange(len(times)), times), marks=shown
+        )
+
+
+def _curve(result: Result, name: str, running: bool) -> Line:
+    ends, means = (np.array([point[key] for point in result["curve"]]) for key in ("scored", name))
+    sizes = np.diff(ends, prepend=0)
+    xs, ys = (ends, np.cumsum(means * sizes) / ends) if running else (ends - sizes / 2, means)
+    return Line(result.model, list(zip(xs.tolist(), ys.tolist(), strict=True)))
+
+
+def _likelihood(drifts: TextDrifts) -> Iterator[Element]:
+    if not drifts.likelihoods:
+        return
+    documents = np.array([point.document for point in drifts.likelihoods])
+    values = np.array([point.log_likelihood_per_word for point in drifts.likelihoods])
+    window = min(max(len(values) // 40, 1), 50)
+    yield line_plot(
+        f"Log-likelihood per word of the latest {len(values):,} documents, as a moving mean of {window}",
+        [_smoothed("detection model", documents, values, window)],
+        x_title="documents",
+        date_of=_dates(documents, np.array([point.time for point in drifts.likelihoods])),
+        marks=_marks(drifts.episodes, lambda episode: episode.document or 0),
+        from_zero=False,
+    )
+
+
+def _smoothed(label: str, xs: Array, values: Array, window: int) -> Line:
+    means = np.convolve(values, np.ones(window) / window, "valid")
+    stride = math.ceil(len(means) / _PLOTTED_POINTS)
+    return Line(label, list(zip(xs[window - 1 :: stride].tolist(), means[::stride].tolist(), strict=True)))
+
+
+def _marks(episodes: Sequence[Episode], place: Callable[[Episode], float]) -> list[Mark]:
+    return [
+        Mark(place(episode), number, f"Drift {number}, {_date(episode.time)}. Rising: {_words(episode)[0]}")
+        for number, episode in enumerate(episodes, 1)
+    ]
+
+
+def _episodes(episodes: Sequence[Episode]) -> Element:
+    if not episodes:
+        return element("p", "No drift was detected.")
+    rows = [
+        [str(number), _date(episode.time), f"{episode.document:,}", episode.detector, *_words(episode)]
+        for number, episode in enumerate(episodes, 1)
+    ]
+    return _table(Table("Drifts", ["", "date", "document", "detector", "rising words", "falling words"], rows), "words")
+
+
+def _words(episode: Episode) -> list[str]:
+    sides = (episode.rising_words, episode.falling_words)
+    return [", ".join(change.word for change in side[:_WORDS]) or tables.MISSING for side in sides]
+
+
+def _dates(xs: Array, times: Array) -> Callable[[float], str]:
+    """Labels a place on an axis with its time: to the minute, if the whole spans only days."""
+    brief = bool(times[-1] - times[0] < 10 * 86400)
+    return lambda x: _date(times.item(min(int(xs.searchsorted(x)), len(xs) - 1)), brief)
+
+
+def _date(time: float, with_minutes: bool = False) -> str:
+    if math.isnan(time) or time == 0:  # the stream's clock stands at 0 until it meets a date
+        return ""
+    return (_EPOCH + timedelta(seconds=time)).strftime("%Y-%m-%d %H:%M" if with_minutes else "%Y-%m-%d")
+
+
+def _table(table: Table, style: str = "figures") -> Element:
+    head = element("tr", *(element("th", name, scope="col") for name in table.columns))
+    rows = (element("tr", *(element("td", cell) for cell in row)) for row in table.rows)
+    grid = element("table", element("thead", head), element("tbody", *rows), class_=style)
+    note = element("p", table.note, class_="note")
+    return element("section", element("h3", table.title), element("div", grid, class_="wide"), note)
+
+
+def _page(title: str, *parts: Element) -> str:
+    head = element(
+        "head",
+        element("meta", charset="utf-8"),
+        element("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        element("meta", http_equiv="Content-Security-Policy", content="default-src 'none'; style-src 'unsafe-inline'"),
+        element("title", f"{title} - coawilda"),
+        element("style", files("coawilda_app.report").joinpath("report.css").read_text(encoding="utf-8")),
+    )
+    html = element("html", head, element("body", element("h1", title), *parts), lang="en")
+    return "<!doctype html>\n" + tostring(html, encoding="unicode", method="html")
