@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import Field, PrivateAttr, ValidationError, ValidatorFunctionWrapHandler, field_validator
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from coawilda.config import Config
 from coawilda.errors import InputError
@@ -31,6 +37,13 @@ class Settings(BaseSettings, ApiSettings, StoreSettings, Config):
     max_queued_events: int = Field(default=50_000, ge=1, description="Past this many waiting, writes get 503.")
 
     _file_describes_model: bool = PrivateAttr(default=False)
+
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Only `load_settings` reads the environment, because it has rules for sources that disagree."""
+        return (init_settings,)
 
     @field_validator("feedback", mode="wrap")
     @classmethod

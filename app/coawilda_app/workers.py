@@ -78,10 +78,10 @@ class _Parent:
                 self._replace_the_dead()
         finally:
             self._listener.close()
-            for process in self._workers.values():
-                process.terminate()
-            for process in self._workers.values():
-                process.join()
+            while running := [process for process in self._workers.values() if process.is_alive()]:
+                for process in running:
+                    process.terminate()  # more than once, since a worker that was just forked can miss it
+                running[0].join(1)
 
     def _stop(self, *_: object) -> None:
         self._is_stopping = True

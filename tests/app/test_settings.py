@@ -30,7 +30,9 @@ def test_a_flag_beats_a_variable_which_beats_the_file(config_file, monkeypatch):
     monkeypatch.setenv("COAWILDA_CONFIG", str(config_file("port = 1\nworkers = 1\nsnapshot_seconds = 1")))
     monkeypatch.setenv("COAWILDA_PORT", "2")
     monkeypatch.setenv("COAWILDA_WORKERS", "2")
-    settings = load_settings(port=3, workers=None)
+    monkeypatch.setenv("COAWILDA_LANGUAGE", "french")
+    settings = load_settings(port=3, workers=None, language="german")
+    assert settings.wanted_config().topics.language == "german"
     assert (settings.port, settings.workers, settings.snapshot_seconds) == (3, 2, 1)
 
 

@@ -5,11 +5,12 @@ import logging
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import TypeAlias
 
 from coawilda.events import Event, Interaction, Item, ItemPatch
-from coawilda.recommender import Applied, Recommender
+from coawilda.recommender import Recommender
+from coawilda.writer import Applied
 from coawilda_app.engine.crew import Crew
 
 log = logging.getLogger(__name__)
@@ -51,9 +52,9 @@ class Applier:
             if start + len(run) > ends[write] and _has_duplicates(recommender, run):
                 run = run[: ends[write] - start]  # `apply` only gives a total
 
-            began = perf_counter()
+            began = thread_time()  # by the wall clock, a busy machine would shrink the runs and get busier
             duplicates[write] += apply(recommender, run, received).duplicates
-            seconds = perf_counter() - began
+            seconds = thread_time() - began
             self._spent += seconds
             if type(run[0]) is Interaction:
                 self._fit_run_length(len(run), seconds / budget)
@@ -73,7 +74,7 @@ class Applier:
 
     def _fit_run_length(self, length: int, share_of_budget: float) -> None:
         if share_of_budget > 1:
-            # By half at most: one slow call may only mean that another thread or process had the core.
+            # By half at most: one slow call may only mean that a table had to grow.
             self._run_length = max(1, self._run_length // 2, min(self._run_length, int(length / share_of_budget)))
         elif length == self._run_length and share_of_budget < 0.75:
             self._run_length = min(_MAX_RUN, length + 1 + length // 3)

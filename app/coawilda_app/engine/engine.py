@@ -7,8 +7,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
-from msgspec import Struct
-
 from coawilda.errors import InputError, NewerFormatError, SnapshotError
 from coawilda.events import Event
 from coawilda.recommender import Recommender
@@ -27,6 +25,7 @@ from coawilda_app.engine.follower import (
 from coawilda_app.engine.keeper import Keeper
 from coawilda_app.engine.link import Link
 from coawilda_app.engine.state import prove
+from coawilda_app.engine.status import EngineStatus
 from coawilda_app.engine.writes import MAX_WAIT_SECONDS, Receipt, Unavailable, Write, WriteQueue, refuse
 from coawilda_app.settings import Settings
 from coawilda_app.store import open_store
@@ -39,22 +38,6 @@ CATCH_UP_SECONDS = 3.0
 STORE_DOWN = "the store is unavailable"
 NO_ROOM = "the store is nearly full"
 NOT_READY = "the service is not ready"
-
-
-class EngineStatus(Struct):
-    store: str
-    store_up: bool = False
-    head: int = 0
-    applied: int = 0
-    lag: int = 0
-    queued: int = 0  # events
-    snapshot_time: float | None = None
-    snapshot_bytes: int = 0
-    snapshot_failures: int = 0
-    snapshots: int = 0  # taken by this process
-    retraining_seconds: float = 0.0
-    last_retraining_seconds: float | None = None
-    rollbacks: int = 0  # times that the store was found to have lost entries
 
 
 class Engine:
@@ -73,7 +56,7 @@ class Engine:
         self._resources = ExitStack()
         self._task: asyncio.Task[None] | None = None
         self._wake = asyncio.Event()
-        self._should_poll = self._is_stopping = False
+        self._should_poll = self._is_mending = self._is_stopping = False
         self._rollbacks = 0
 
     @property
@@ -164,7 +147,7 @@ class Engine:
         newest = next(iter(self._keeper.snapshots), None)
         return EngineStatus(
             store=self._link.store.kind,
-            store_up=self._link.is_up and not self._keeper.is_short_of_room and not self._task.done(),
+            store_up=self._link.is_up and not (self._keeper.is_short_of_room or self._is_mending or self._task.done()),
             head=head,
             applied=applied,
             lag=head - applied,
@@ -184,6 +167,7 @@ class Engine:
             prove(config)
             _, payload = self._author.configuration(config)
             self._link.store.begin(payload)
+            log.info("the store was empty, so a new log begins")
 
     async def _configure(self) -> None:
         """Settings that differ from the store's go through the log, so that every replica follows."""
@@ -231,6 +215,7 @@ class Engine:
                 elif self._should_poll:
                     self._should_poll = False
                     await self._follower.follow()
+                self._is_mending = False
                 await self._keeper.tend()
             except (LostError, ForkedError, TrimmedError) as error:
                 await self._mend(error)
@@ -258,11 +243,13 @@ class Engine:
             raise StoreError("the log changed during an append")
 
     async def _mend(self, error: LogError) -> None:
+        if not self._is_mending:
+            remedy = "restoring the store from memory" if isinstance(error, LostError) else "reloading from the store"
+            log.error("%s: %s", error, remedy)
+            self._rollbacks += not isinstance(error, TrimmedError)
+        self._is_mending = True
         if isinstance(error, LostError):
             await self._keeper.restore(error.head)
-            log.error("%s: the store has been restored from memory", error)
         else:
-            log.error("%s: reloading from the store", error)
             self._queue.refuse_all(NOT_READY)
             await self._follower.recover()
-        self._rollbacks += not isinstance(error, TrimmedError)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 
 from coawilda_app.engine.crew import Crew
 from coawilda_app.engine.follower import Follower
@@ -16,6 +17,7 @@ _CHECK_SECONDS = 1.0
 _CHECK_BYTES = 1 << 20
 _RETRY_SECONDS = 10.0
 _RESERVE_BYTES = 4 << 20
+_BIDDING_SECONDS = 0.5  # for every replica to notice a loss
 
 # A busy service takes a snapshot early, so that a restart has little to replay.
 _REPLAY_SECONDS = 5.0
@@ -54,7 +56,7 @@ class Keeper:
                 await self._snapshot()
                 is_short = await self._lacks_room()
             elif not self._is_tidy:
-                await self._in_thread(snapshot=False)
+                await self._attempt("tidying the store", lambda: None)
         if is_short != self.is_short_of_room:
             log.warning("the store has %s", "no room to spare, so writes are refused" if is_short else "room again")
         self.is_short_of_room = is_short
@@ -69,10 +71,15 @@ class Keeper:
             await self._snapshot()
 
     async def restore(self, head: Mark | None) -> None:
-        """Write the state in memory to a store that has lost it."""
-        with self._crew.paused():
-            await asyncio.to_thread(self._write_over, head)
-        self._is_urgent, self._is_tidy = True, False
+        """Write the state in memory to a store that has lost it, unless another replica has more of it."""
+        position = self._follower.state.mark.position
+        await self._link.call(self._store.bid, position)
+        await asyncio.sleep(_BIDDING_SECONDS)
+        if await self._link.call(self._store.bid, position):
+            with self._crew.paused():
+                await self._attempt("restoring the store", lambda: self._write_over(head))
+        if await self._link.call(self._store.head) == head:
+            raise StoreError("the store has not been restored yet")
 
     async def refresh(self) -> None:
         self._take_note(await self._link.call(self._store.manifests))
@@ -117,28 +124,29 @@ class Keeper:
     async def _snapshot(self) -> None:
         with self._crew.paused():
             await self._follower.follow()
-            await self._in_thread(snapshot=True)
+            await self._attempt("a snapshot", self._publish)
         await self.refresh()
 
-    async def _in_thread(self, snapshot: bool) -> None:
+    async def _attempt(self, task: str, work: Callable[[], None]) -> None:
+        """Run `work` in a thread and tidy up after it, unless another replica holds the lease."""
         try:
-            await asyncio.to_thread(self._maintain, snapshot)
+            await asyncio.to_thread(self._with_lease, work)
         except StoreError as error:
-            log.error("%s failed: %s", "a snapshot" if snapshot else "tidying the store", error)
+            log.error("%s failed: %s", task, error)
             self.failures += 1
             self._next_attempt = time.monotonic() + min(_RETRY_SECONDS, self._interval)
 
-    def _maintain(self, snapshot: bool) -> None:
+    def _with_lease(self, work: Callable[[], None]) -> None:
         with self._store.lease() as held:
-            if not held:
-                return
-            if snapshot and self._store.manifests() == self._stored:  # else another replica has just taken one
+            if held:
                 self._is_tidy = False
-                self._publish()
-            self._store.tidy()
-            self._is_tidy = True
+                work()
+                self._store.tidy()
+                self._is_tidy = True
 
     def _publish(self) -> None:
+        if self._store.manifests() != self._stored:  # another replica has just taken one
+            return
         began = time.monotonic()
         new = write_draft(self._store, self._follower.state)
         # The log is trimmed only to the older snapshot, so that a corrupt newer one costs nothing.
@@ -150,8 +158,8 @@ class Keeper:
         log.info("snapshot at position %d: %.1f MB in %.2f s", new.mark.position, new.size / 1e6, self._duration)
 
     def _write_over(self, head: Mark | None) -> None:
-        with self._store.lease() as held:
-            if not held:
-                raise StoreError("another replica is restoring the store")
+        if self._store.head() == head:
             new = write_draft(self._store, self._follower.state)
             self._store.replace(new.name, new.encode(), new.mark, head)
+            self._is_urgent = True  # to have a second snapshot again
+            log.warning("the store is restored up to position %d", new.mark.position)

@@ -54,9 +54,9 @@ def import_file(settings: StoreSettings, path: Path, force: bool) -> Recommender
     """What the store held stays until the new state is whole."""
     recommender = Recommender.load(path)
     with claim_folder(settings), closing(open_store(settings)) as store:
-        head = store.head()
-        if not force and (head or store.manifests()):
+        if not (force or store.is_blank()):
             raise InputError("the store already holds data: add --force to replace it")
+        head = store.head()
         # A new log, so that no running replica takes it for its own. Positions that clients hold stay valid.
         name = secrets.token_hex(8)
         _write_twice(store, State(recommender, Mark(name, head.position + 1 if head else 1, name)), head)

@@ -63,6 +63,10 @@ class Store(ABC):
     kind: str
 
     @abstractmethod
+    def is_blank(self) -> bool:
+        """Whether there is neither a log nor the remains of one."""
+
+    @abstractmethod
     def begin(self, payload: bytes) -> None:
         """Start the log with this entry, unless there is a log. Refuses if it finds the remains of one."""
 
@@ -91,6 +95,10 @@ class Store(ABC):
     @abstractmethod
     def read_chunk(self, name: str, index: int) -> bytes:
         """A piece of a snapshot, or nothing if it is missing."""
+
+    def bid(self, position: int) -> bool:
+        """Offer to restore a lost log up to a position. False if another offer of the last seconds goes further."""
+        return True
 
     @abstractmethod
     def lease(self) -> AbstractContextManager[bool]:

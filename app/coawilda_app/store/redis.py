@@ -40,6 +40,10 @@ class RedisStore(Store):
             _wait_while_loading(client)
             check_server(client)
 
+    def is_blank(self) -> bool:
+        with self._connected() as client:
+            return not client.exists(*self._keys)
+
     def begin(self, payload: bytes) -> None:
         if not self._run(scripts.BEGIN, first_mark(payload).checksum, payload):
             raise StoreError(
@@ -93,6 +97,9 @@ class RedisStore(Store):
         with self._connected() as client:
             chunk: Any = client.hget(self._snapshot_key(name), str(index))
         return chunk or b""
+
+    def bid(self, position: int) -> bool:
+        return bool(self._run(scripts.BID, position))
 
     @contextmanager
     def lease(self) -> Iterator[bool]:

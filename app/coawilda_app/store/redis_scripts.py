@@ -2,10 +2,10 @@
 
 from coawilda_app.store.base import FORMAT, PAGE_BYTES, PAGE_RECORDS
 
-KEYS = ("head", "log", "snapshots", "lease")
+KEYS = ("head", "log", "snapshots", "lease", "bid")
 
 _SHARED = f"""
-local HEAD, LOG, SNAPSHOTS, LEASE = unpack(KEYS)
+local HEAD, LOG, SNAPSHOTS, LEASE, BID = unpack(KEYS)
 local head = redis.call('HMGET', HEAD, 'log', 'position', 'checksum', 'format')
 
 local function set_head(log, position, checksum)
@@ -19,11 +19,11 @@ local function holds(log, position, checksum)
     return not entry or entry[2][2] == checksum
 end
 
--- KEYS[5] is a draft, and later keys are snapshots to drop.
+-- KEYS[6] is a draft, and later keys are snapshots to drop.
 local function adopt(token, chunks, name, manifest)
-    if redis.call('GET', LEASE) ~= token or redis.call('HLEN', KEYS[5]) ~= tonumber(chunks) then return false end
-    redis.call('PERSIST', KEYS[5])  -- once a script has written, a full Redis lets it finish
-    for index = 6, #KEYS do
+    if redis.call('GET', LEASE) ~= token or redis.call('HLEN', KEYS[6]) ~= tonumber(chunks) then return false end
+    redis.call('PERSIST', KEYS[6])  -- once a script has written, a full Redis lets it finish
+    for index = 7, #KEYS do
         redis.call('UNLINK', KEYS[index])
         redis.call('HDEL', SNAPSHOTS, string.match(KEYS[index], '[^:]*$'))
     end
@@ -35,7 +35,7 @@ end
 # ARGV: checksum, payload. Gives 0 if there are remains of a log, or a replica is putting one back.
 BEGIN = f"""{_SHARED}
 if head[1] then return 1 end
-if redis.call('EXISTS', LOG, SNAPSHOTS, LEASE) > 0 then return 0 end
+if redis.call('EXISTS', LOG, SNAPSHOTS, LEASE, BID) > 0 then return 0 end
 redis.call('XADD', LOG, '1-0', 'checksum', ARGV[1], 'entry', ARGV[2])
 set_head(ARGV[1], 1, ARGV[1])
 return 1
@@ -78,10 +78,17 @@ set_head(ARGV[5], ARGV[6], ARGV[7])
 return 1
 """
 
-# ARGV: token. Later keys are drafts.
-RELEASE = """
-for index = 5, #KEYS do
+# ARGV: position.
+BID = f"""{_SHARED}
+if tonumber(redis.call('GET', BID) or 0) > tonumber(ARGV[1]) then return 0 end
+redis.call('SET', BID, ARGV[1], 'PX', 3000)
+return 1
+"""
+
+# ARGV: token. Later keys are drafts; one that was published has no expiry.
+RELEASE = f"""{_SHARED}
+for index = 6, #KEYS do
     if redis.call('PTTL', KEYS[index]) >= 0 then redis.call('UNLINK', KEYS[index]) end
 end
-if redis.call('GET', KEYS[4]) == ARGV[1] then redis.call('DEL', KEYS[4]) end
+if redis.call('GET', LEASE) == ARGV[1] then redis.call('DEL', LEASE) end
 """

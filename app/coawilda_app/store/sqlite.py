@@ -69,6 +69,9 @@ class SqliteStore(Store):
         if version == 0:
             self._db.executescript(_SCHEMA)
 
+    def is_blank(self) -> bool:
+        return self.head() is None and not self._files.finished()
+
     def begin(self, payload: bytes) -> None:
         with self._transaction("IMMEDIATE"):
             if self._head() is not None:

@@ -169,8 +169,23 @@ async def test_a_store_that_lost_entries_is_restored_from_memory(redis, redis_se
             assert await agree(one, other, fresh)
             assert fresh.recommender.history("ann")
             assert fresh.recommender.history("deleted") is None
-        assert one.status().rollbacks + other.status().rollbacks == 1
-    assert "restored from memory" in caplog.text
+        assert other.status().rollbacks == 1
+    assert "restoring the store from memory" in caplog.text
+
+
+async def test_the_replica_that_has_most_restores_a_flushed_store(redis, redis_server, monkeypatch):
+    monkeypatch.setattr("coawilda_app.engine.keeper._BIDDING_SECONDS", 1.5)
+    async with running(redis) as leading, running(redis) as trailing:
+        resume_leading, resume_trailing = stop_polling(leading), stop_polling(trailing)
+        await asyncio.sleep(0.1)
+        await leading.write(view("ann"))
+        redis_server.client.flushall()
+        resume_trailing()
+        await until(lambda: trailing.status().rollbacks)
+        resume_leading()
+        await write_eventually(trailing, view("bob"))
+        assert await agree(leading, trailing)
+        assert trailing.recommender.history("ann")
 
 
 @pytest.mark.parametrize("writes_after", [1, 2, 3])

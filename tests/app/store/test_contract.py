@@ -47,6 +47,7 @@ def whole_log(store):
 
 def test_a_new_store_is_empty(connect):
     with connect() as store:
+        assert store.is_blank()
         assert store.read(0) == (None, [])
         assert store.manifests() == {}
         assert store.append(b"entry", first_mark(b"first")) is None
@@ -55,6 +56,7 @@ def test_a_new_store_is_empty(connect):
 def test_only_the_first_beginning_counts(store):
     store.begin(b"other")
     assert store.head() == first_mark(b"first")
+    assert not store.is_blank()
 
 
 def test_entries_outlast_the_connection(store, connect):
