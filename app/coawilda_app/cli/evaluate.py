@@ -1,6 +1,5 @@
 """`coawilda evaluate`."""
 
-import json
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from coawilda.datasets.stream import Stream
+from coawilda.errors import InputError
 from coawilda_app.cli.scoring import (
     OUTPUT,
     SCORING,
@@ -20,10 +20,12 @@ from coawilda_app.cli.scoring import (
     chosen_configs,
     parse_assignments,
     progress_bar,
+    show,
 )
 from coawilda_app.cli.source import with_stream
 
 if TYPE_CHECKING:
+    from coawilda.config import Config
     from coawilda.evaluation import Protocol
 
 
@@ -51,34 +53,63 @@ def evaluate(
     sample: Annotated[
         str | None, _option(SCORING, "N|all", "Events for coverage and DCG over all items.", "one in 50")
     ] = None,
+    perplexity: Annotated[
+        bool, typer.Option("--perplexity", help="Compare AWILDA with online LDA instead.", rich_help_panel=SCORING)
+    ] = False,
     as_json: AsJson = False,
     report: Annotated[Path | None, _option(OUTPUT, "FILE.html", "Write a page with plots.")] = None,
     ranks: Annotated[Path | None, _option(OUTPUT, "FILE", "Write each event's rank, as .csv or .jsonl.")] = None,
 ) -> None:
     """Score models on a data set. Each event is first ranked, then learned."""
-    from coawilda import evaluation
-    from coawilda.evaluation.drifts import find_drifts
     from coawilda.evaluation.export import check_ranks_path
-    from coawilda_app.report import page, tables, terminal
+    from coawilda.evaluation.inputs import to_configs
 
     for path in filter(None, (report, ranks)):
         check_writable(path)
     if ranks:
         check_ranks_path(ranks)
-    configs, settings = chosen_configs(model, config), parse_assignments(assignments)
+    configs = to_configs(chosen_configs(model, config), parse_assignments(assignments))
     chosen = _protocol(protocol, sample, start=start, every=every, top=tuple(top or ()))
-    with progress_bar() as on_progress:
-        results = evaluation.evaluate(stream, configs, settings=settings, protocol=chosen, on_progress=on_progress)
-
-    if as_json:
-        typer.echo(json.dumps([result.summary() for result in results], indent=2))
+    if not perplexity:
+        _compare_rankings(stream, configs, chosen, as_json, report, ranks)
+    elif model or ranks or len(configs) > 1 or chosen != type(chosen)():
+        raise InputError(
+            "--perplexity compares two topic models, and takes only one --config, --set, --json and --report"
+        )
     else:
-        terminal.print_tables([*tables.comparison(results), tables.lengths(results), *tables.groups(results)])
+        _compare_topics(stream, configs.popitem()[1], as_json, report)
+
+
+def _compare_rankings(
+    stream: Stream,
+    configs: dict[str, "Config"],
+    protocol: "Protocol",
+    as_json: bool,
+    report: Path | None,
+    ranks: Path | None,
+) -> None:
+    from coawilda import evaluation
+    from coawilda.evaluation.text import find_drifts
+    from coawilda_app.report import page, tables
+
+    with progress_bar() as on_progress:
+        results = evaluation.evaluate(stream, configs, protocol=protocol, on_progress=on_progress)
+    shown = [*tables.comparison(results), tables.lengths(results), *tables.groups(results)]
+    show([result.summary() for result in results], shown, as_json)
     if ranks:
         evaluation.write_ranks(results, ranks)
     if report:
-        drifts = find_drifts(stream, results[0].config)
-        report.write_text(page.ranking_page(results, drifts, stream.describe()), encoding="utf-8", errors="replace")
+        page.write(report, page.ranking_page(results, find_drifts(stream, results[0].config), stream.describe()))
+
+
+def _compare_topics(stream: Stream, config: "Config", as_json: bool, report: Path | None) -> None:
+    from coawilda.evaluation.text import perplexities
+    from coawilda_app.report import page, tables
+
+    comparison = perplexities(stream, config)
+    show(comparison, [tables.perplexity(comparison)], as_json)
+    if report:
+        page.write(report, page.perplexity_page(comparison, stream.describe()))
 
 
 def _protocol(name: ProtocolName, sample: str | None, **fields: Any) -> "Protocol":

@@ -7,12 +7,14 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import msgspec
 import typer
 
 from coawilda.errors import InputError
 
 if TYPE_CHECKING:
     from coawilda.config import Config
+    from coawilda_app.report.tables import Table
 
 SCORING, OUTPUT = "What is scored", "Output"
 
@@ -65,6 +67,15 @@ def check_writable(path: Path) -> None:
         raise InputError(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def show(figures: object, tables: list["Table"], as_json: bool) -> None:
+    from coawilda_app.report.terminal import print_tables
+
+    if as_json:
+        typer.echo(msgspec.json.format(msgspec.json.encode(figures)))
+    else:
+        print_tables(tables)
 
 
 @contextmanager

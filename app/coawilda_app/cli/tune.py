@@ -1,6 +1,5 @@
 """`coawilda tune`."""
 
-import json
 import os
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +18,7 @@ from coawilda_app.cli.scoring import (
     chosen_configs,
     parse_assignments,
     progress_bar,
+    show,
 )
 from coawilda_app.cli.source import with_stream
 
@@ -47,7 +47,7 @@ def tune(
     import tomli_w
 
     from coawilda.evaluation import Protocol, tuning
-    from coawilda_app.report import tables, terminal
+    from coawilda_app.report import tables
 
     check_writable(output)
     if output.exists() and not force:
@@ -66,8 +66,5 @@ def tune(
     chosen = outcome.tuned.config
     fields = {"model": chosen.model} | chosen.model_dump(exclude_defaults=True)
     output.write_text(tomli_w.dumps(fields), encoding="utf-8")
-    if as_json:
-        typer.echo(json.dumps(outcome.summary(), indent=2))
-    else:
-        terminal.print_tables([tables.parameters(outcome), *tables.comparison([outcome.default, outcome.tuned])])
+    show(outcome.summary(), [tables.parameters(outcome), *tables.comparison([outcome.default, outcome.tuned])], as_json)
     typer.echo(f"wrote {output}, for `serve --config` and `evaluate --config`", err=True)

@@ -5,15 +5,17 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
+from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
 from coawilda.arrays import Array
 from coawilda.evaluation import Result
-from coawilda.evaluation.drifts import TextDrifts
 from coawilda.evaluation.metrics import Estimate
+from coawilda.evaluation.text import TextDrifts
 from coawilda.topics.episodes import Episode
+from coawilda.topics.perplexity import SPAN, Comparison
 from coawilda_app.report import tables
 from coawilda_app.report.markup import element
 from coawilda_app.report.plots import Line, Mark, interval_plot, line_plot
@@ -37,7 +39,7 @@ def ranking_page(results: Sequence[Result], drifts: TextDrifts, description: str
         f"top 10 for {best['recall@10']:.1%} of {best['scored']:,} events."
     )
     estimates = {result.model: Estimate(result["dcg@100"], *result["intervals"]["dcg@100"]) for result in results}
-    configs = "\n".join(f"{result.model}: {json.dumps(result['config'] or 'defaults')}" for result in results)
+    configs = "\n".join(f"{result.model}: {json.dumps(result['config'])}" for result in results)
     return _page(
         "Evaluation",
         element("p", lead, class_="lead"),
@@ -54,6 +56,28 @@ def ranking_page(results: Sequence[Result], drifts: TextDrifts, description: str
         element("p", _METHOD),
         element("pre", f"{description}\n\n{configs}"),
     )
+
+
+def perplexity_page(comparison: Comparison, description: str) -> str:
+    documents = comparison.trained + 1 + np.arange(comparison.scored)
+    settled = min(SPAN, comparison.scored) // 4  # a mean of the first few would swamp the scale
+    lines = [
+        _thinned(name, documents[settled:], np.array(model.curve[settled:]))
+        for name, model in tables.topic_models(comparison).items()
+    ]
+    marks = [Mark(at, number, f"Drift {number}, at document {at:,}") for number, at in enumerate(comparison.drifts, 1)]
+    title = f"Perplexity over the last {SPAN} documents"
+    return _page(
+        "AWILDA and online LDA",
+        _table(tables.perplexity(comparison)),
+        line_plot(title, lines, x_title="documents", marks=marks, from_zero=False),
+        element("h2", "Data"),
+        element("pre", description),
+    )
+
+
+def write(path: Path, page: str) -> None:
+    path.write_text(page, encoding="utf-8", errors="replace")  # a file's name need not be Unicode
 
 
 def _curves(results: Sequence[Result], episodes: Sequence[Episode]) -> Iterator[Element]:
@@ -76,7 +100,7 @@ def _curve(result: Result, name: str, running: bool) -> Line:
     ends, means = (np.array([point[key] for point in result["curve"]]) for key in ("scored", name))
     sizes = np.diff(ends, prepend=0)
     xs, ys = (ends, np.cumsum(means * sizes) / ends) if running else (ends - sizes / 2, means)
-    return Line(result.model, list(zip(xs.tolist(), ys.tolist(), strict=True)))
+    return _thinned(result.model, xs, ys)
 
 
 def _likelihood(drifts: TextDrifts) -> Iterator[Element]:
@@ -84,10 +108,10 @@ def _likelihood(drifts: TextDrifts) -> Iterator[Element]:
         return
     documents = np.array([point.document for point in drifts.likelihoods])
     values = np.array([point.log_likelihood_per_word for point in drifts.likelihoods])
-    window = min(max(len(values) // 40, 1), 50)
+    window = max(len(values) // 50, 1)
     yield line_plot(
-        f"Log-likelihood per word of the latest {len(values):,} documents, as a moving mean of {window}",
-        [_smoothed("detection model", documents, values, window)],
+        f"Log-likelihood per word of each new document, as a moving mean of {window:,}",
+        [_thinned("detection model", documents[window - 1 :], np.convolve(values, np.ones(window) / window, "valid"))],
         x_title="documents",
         date_of=_dates(documents, np.array([point.time for point in drifts.likelihoods])),
         marks=_marks(drifts.episodes, lambda episode: episode.document or 0),
@@ -95,10 +119,9 @@ def _likelihood(drifts: TextDrifts) -> Iterator[Element]:
     )
 
 
-def _smoothed(label: str, xs: Array, values: Array, window: int) -> Line:
-    means = np.convolve(values, np.ones(window) / window, "valid")
-    stride = math.ceil(len(means) / _PLOTTED_POINTS)
-    return Line(label, list(zip(xs[window - 1 :: stride].tolist(), means[::stride].tolist(), strict=True)))
+def _thinned(label: str, xs: Array, ys: Array) -> Line:
+    kept = np.linspace(0, len(xs) - 1, min(len(xs), _PLOTTED_POINTS)).round().astype(int)
+    return Line(label, list(zip(xs[kept].tolist(), ys[kept].tolist(), strict=True)))
 
 
 def _marks(episodes: Sequence[Episode], place: Callable[[Episode], float]) -> list[Mark]:

@@ -50,7 +50,7 @@ def line_plot(
     lines: Sequence[Line],
     *,
     x_title: str,
-    date_of: Callable[[float], str],
+    date_of: Callable[[float], str] = lambda _: "",
     marks: Sequence[Mark] = (),
     from_zero: bool = True,
 ) -> Element:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from coawilda.evaluation import Result
+from coawilda.topics.perplexity import SPAN, Comparison, Perplexities
 
 if TYPE_CHECKING:
     from coawilda.evaluation.tuning import Tuning
@@ -89,6 +90,22 @@ def parameters(tuning: "Tuning") -> Table:
         f"{choosing.end * 100:g}% of the interactions. The figures below are on later events, which no trial read."
     )
     return Table(f"Parameters of {tuning.tuned.config.model}", ["", "default", "tuned"], rows, note)
+
+
+def topic_models(comparison: Comparison) -> dict[str, Perplexities]:
+    return {"AWILDA": comparison.awilda, "online LDA": comparison.online_lda}
+
+
+def perplexity(comparison: Comparison) -> Table:
+    rows = [
+        [name, *(MISSING if value is None else f"{value:,.1f}" for value in (model.overall, model.after_drifts))]
+        for name, model in topic_models(comparison).items()
+    ]
+    note = (
+        f"Lower is better. Trained on {comparison.trained:,} documents; {comparison.scored:,} more were each scored, "
+        f"then learned. Drifts among those: {len(comparison.drifts):,}."
+    )
+    return Table("Perplexity", ["model", "overall", f"{SPAN} documents after a drift"], rows, note)
 
 
 def _estimate(figures: Mapping[str, Any], name: str) -> list[str]:
