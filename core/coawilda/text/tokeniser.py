@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import regex
 import Stemmer
@@ -31,8 +31,9 @@ class Terms(list[str]):
 
     __slots__ = ("_chunks", "_stems")
 
-    def __init__(self, chunks: list[bytes], stems: list[tuple[str, ...]]) -> None:
-        super().__init__(chain.from_iterable(stems))
+    def __init__(self, chunks: list[bytes], stems: list[str]) -> None:
+        # A chunk seldom holds several terms. Not splitting keeps the cached strings, whose hashes are known.
+        super().__init__(" ".join(stems).split() if " " in "".join(stems) else filter(None, stems))
         del self[MAX_TERMS:]
         self._chunks = chunks
         self._stems = stems
@@ -40,7 +41,7 @@ class Terms(list[str]):
     def spelling(self, term: str) -> str:
         """The first word that gave `term`, or failing that the term itself."""
         try:
-            chunk = self._chunks[self._stems.index((term,))].decode()
+            chunk = self._chunks[self._stems.index(term)].decode()
         except ValueError:
             return term
         return chunk.lower() if chunk.isalnum() else term
@@ -64,16 +65,16 @@ class Tokeniser:
         return Terms(chunks, list(map(self._stems.__getitem__, chunks)))
 
 
-class _Stems(dict[bytes, tuple[str, ...]]):
-    """The terms in each chunk of text between spaces, worked out on first sight."""
+class _Stems(dict[bytes, str]):
+    """The terms in each chunk of text, joined by spaces and worked out on first sight."""
 
     def __init__(self, language: str) -> None:
         self._stop_words = frozenset(_folded(STOP_WORDS.get(language, "")).split())
         self._stem = str if language == NO_LANGUAGE else Stemmer.Stemmer(language, 0).stemWord
 
-    def __missing__(self, chunk: bytes) -> tuple[str, ...]:
+    def __missing__(self, chunk: bytes) -> str:
         text = chunk.decode()
-        terms = self._word(text) if text.isascii() else tuple(self._split(text))
+        terms = self._word(text) if text.isascii() else " ".join(filter(None, self._split(text)))
         if len(chunk) <= MAX_WORD_LENGTH:
             if len(self) >= _MAX_CACHED:
                 self.clear()
@@ -83,16 +84,16 @@ class _Stems(dict[bytes, tuple[str, ...]]):
     def _split(self, text: str) -> Iterator[str]:
         for unspaced, word in _RUN.findall(_folded(text)):
             if word:
-                yield from self._word(word)
+                yield self._word(word)
             else:
                 characters = _CHARACTER.findall(unspaced)
                 yield from map("".join, pairwise(characters)) if len(characters) > 1 else characters
 
-    def _word(self, word: str) -> tuple[str, ...]:
+    def _word(self, word: str) -> str:
         single_letter = len(word) == 1 and word.islower()  # a syllable, as in Korean, has no case
         if single_letter or len(word) > MAX_WORD_LENGTH or word.isnumeric() or word in self._stop_words:
-            return ()
-        return (self._stem(word) or word,)
+            return ""
+        return self._stem(word) or word
 
 
 def _folded(text: str) -> str:

@@ -1,6 +1,7 @@
 """An open, bounded vocabulary with document frequencies."""
 
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,56 +16,79 @@ _LEAST_WEIGHT = 0.05  # never zero: in a narrow catalogue every word may be comm
 _PRIOR_DOCUMENTS = 10  # among the first few documents, no word is known to be common
 
 
+class Bag(NamedTuple):
+    """A document's distinct words, as rows of the vocabulary, and how often each occurs."""
+
+    rows: Rows
+    counts: Floats
+
+
+class _Rows(dict[str, int]):
+    """Numbers terms as they are looked up."""
+
+    def __init__(self, terms: list[str]) -> None:
+        super().__init__(zip(terms, range(len(terms)), strict=True))
+        self.terms = terms
+
+    def __missing__(self, term: str) -> int:
+        row = self[term] = len(self.terms)
+        self.terms.append(term)
+        return row
+
+
 class Vocabulary:
     """Gives each term a row. When it is full, its owner calls `prune`, which renumbers the rows."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.spellings: list[str] = []
-        self._rows: dict[str, int] = {}
-        self._frequencies = np.zeros(capacity)
+        self._rows = _Rows([])
+        self._frequencies = np.zeros(capacity + 1)  # the last, which UNKNOWN names, stays zero
         self._documents = 0.0
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.spellings)
 
-    def rows(self, terms: list[str]) -> Rows:
-        """Each term's row, or UNKNOWN."""
-        return np.fromiter(map(self._rows.get, terms, repeat(UNKNOWN)), np.int32, len(terms))
+    def has_room(self, terms: list[str]) -> bool:
+        return len(self.spellings) + len(terms) <= self.capacity
 
-    def add(self, terms: list[str]) -> tuple[Rows, Floats]:
-        """Count a document, for whose terms there must be room. Returns its distinct rows and their weighted counts."""
-        found = list(map(self._rows.get, terms))
-        place = 0
-        for _ in range(found.count(None)):
-            place = found.index(None, place)
-            term = terms[place]
-            found[place] = self._rows.setdefault(term, len(self._rows))
-            if len(self.spellings) < len(self._rows):
-                self.spellings.append(terms.spelling(term) if isinstance(terms, Terms) else term)
-        if len(self) > self.capacity:
+    def add(self, terms: list[str]) -> tuple[Bag, Floats]:
+        """Count a document. Returns its words, and their counts times their `weights`."""
+        if not self.has_room(terms):
             raise OverflowError("the vocabulary is full")
+        tokens = np.fromiter(map(self._rows.__getitem__, terms), np.int32, len(terms))
+        new = self._rows.terms[len(self.spellings) :]
+        self.spellings.extend(map(terms.spelling, new) if isinstance(terms, Terms) else new)
         self._documents += 1
-        return _count(np.array(found, np.int32), self._frequencies, self._documents)
+        rows, counts, weighted = _count(tokens, self._frequencies, self._documents)
+        return Bag(rows, counts), weighted
+
+    def look_up(self, terms: list[str]) -> Bag:
+        """A document's words, with all new ones as UNKNOWN. Changes nothing."""
+        return Bag(*_tally(np.fromiter(map(self._rows.get, terms, repeat(UNKNOWN)), np.int32, len(terms))))
 
     def weights(self, rows: Rows) -> Floats:
-        """What one occurrence of each word counts for: 1, or less if it is in most documents."""
-        return _weights(np.where(rows == UNKNOWN, 0, self._frequencies[rows]), self._documents)
+        """What one occurrence of each word counts for: 1, or less if it is in many of the documents."""
+        return _weights(self._frequencies[rows], self._documents)
 
-    def spelling(self, term: str) -> str:
-        return self.spellings[self._rows[term]] if term in self._rows else term
+    def prune(self, protected: Rows | None = None) -> Rows:
+        """Shrink to half the capacity, keeping protected words, then common ones, then new ones.
 
-    def prune(self) -> Rows:
-        """Keep the commoner half of the words, the newer among equals. Returns their former rows, in their new order."""
-        kept = np.sort(np.argsort(self._frequencies[: len(self)], kind="stable")[-(self.capacity // 2) :])
-        terms, rows = list(self._rows), kept.tolist()
-        self._rows = {terms[old]: new for new, old in enumerate(rows)}
-        self.spellings = [self.spellings[old] for old in rows]
+        Returns each former row's new one, or UNKNOWN. That array maps UNKNOWN to itself.
+        """
+        merit = self._frequencies[: len(self)].copy()
+        if protected is not None:
+            merit[protected] = np.inf
+        kept = np.sort(np.argsort(merit, kind="stable")[-(self.capacity // 2) :])
+        renumbered = np.full(len(self) + 1, UNKNOWN, np.int32)
+        renumbered[kept] = np.arange(len(kept))
+        self._rows = _Rows([self._rows.terms[row] for row in kept.tolist()])
+        self.spellings = [self.spellings[row] for row in kept.tolist()]
         # Halving lets today's words displace those that were common long ago.
         self._frequencies[: len(kept)] = self._frequencies[kept] / 2
         self._frequencies[len(kept) :] = 0
         self._documents /= 2
-        return kept.astype(np.int32)
+        return renumbered
 
     def state(self) -> State:
         return {
@@ -75,15 +99,15 @@ class Vocabulary:
         }
 
     def restore(self, state: State) -> None:
-        self._rows = {term: row for row, term in enumerate(state["terms"])}
+        self._rows = _Rows(list(state["terms"]))
         self.spellings = list(state["spellings"])
-        self._frequencies = np.zeros(self.capacity)
+        self._frequencies = np.zeros(self.capacity + 1)
         self._frequencies[: len(self)] = state["frequencies"]
         self._documents = state["documents"]
 
 
 @kernel
-def tally(rows: Rows) -> tuple[Rows, Floats]:
+def _tally(rows: Rows) -> tuple[Rows, Floats]:
     """The distinct values of `rows` in order of appearance, and how often each occurs."""
     size = 16
     while size < 2 * len(rows):
@@ -112,12 +136,13 @@ def _weight(frequency: float, documents: float) -> float:
 
 
 @kernel
-def _count(tokens: Rows, frequencies: Doubles, documents: float) -> tuple[Rows, Floats]:
-    rows, counts = tally(tokens)
+def _count(tokens: Rows, frequencies: Doubles, documents: float) -> tuple[Rows, Floats, Floats]:
+    rows, counts = _tally(tokens)
+    weighted = np.empty(len(rows), np.float32)
     for i in range(len(rows)):
         frequencies[rows[i]] += 1
-        counts[i] *= _weight(frequencies[rows[i]], documents)
-    return rows, counts
+        weighted[i] = counts[i] * _weight(frequencies[rows[i]], documents)
+    return rows, counts, weighted
 
 
 @kernel

@@ -10,6 +10,7 @@ import numpy as np
 
 from coawilda.arrays import Floats, Rows
 from coawilda.jit import inline, kernel
+from coawilda.text.vocabulary import Bag
 from coawilda.topics.inference import ALPHA
 
 
@@ -19,6 +20,14 @@ class Corpus(NamedTuple):
     starts: Rows
     words: Rows
     counts: Floats
+
+
+def corpus_of(bags: list[Bag]) -> Corpus:
+    return Corpus(
+        np.cumsum([0, *(len(bag.rows) for bag in bags)], dtype=np.int32),
+        np.concatenate([np.zeros(0, np.int32), *(bag.rows for bag in bags)]),
+        np.concatenate([np.zeros(0, np.float32), *(bag.counts for bag in bags)]),
+    )
 
 
 @kernel

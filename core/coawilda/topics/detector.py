@@ -7,41 +7,44 @@ import numpy as np
 from coawilda.arrays import Doubles, Floats, Rows, State
 from coawilda.drift.adwin import AdwinBank, Cut
 from coawilda.jit import kernel
-from coawilda.text.vocabulary import UNKNOWN, tally
+from coawilda.text.vocabulary import Bag
+from coawilda.topics.config import TopicConfig
 from coawilda.topics.episodes import DetectorStatus
 from coawilda.topics.inference import ETA, bound_per_word, infer, proportions
 
 _ITERATIONS = 8  # any fixed function of a document serves for detection, converged or not
-_LIKELIHOOD_GAIN = 1.0
-_TOPIC_GAIN = 2.0
+_TOPIC_GAIN = 2.0  # ADWIN allows for a range of 1, and a topic seldom moves by more than half of that
 
 
 class Detector:
     """Runs one ADWIN on the likelihood per word, and one on each topic's proportion, to which it can be blind."""
 
-    def __init__(self, terms: list[str], beta: Floats, delta: float) -> None:
-        """`beta` has a row for each term, and a last one for all unknown words."""
-        self._rows = {term: row for row, term in enumerate(terms)}
+    def __init__(self, rows: Rows, beta: Floats, config: TopicConfig) -> None:
+        """`beta` has a first row for all unknown words, then one for each of these rows of the vocabulary."""
         self._beta = beta
-        topics = beta.shape[1]
-        self._names = ["likelihood", *(f"topic {topic}" for topic in range(topics))]
-        self._gains = np.array([_LIKELIHOOD_GAIN, *[_TOPIC_GAIN] * topics])
-        self._adwins = AdwinBank(len(self._names), delta / len(self._names))
+        self._slots = np.zeros(config.max_words + 1, np.int32)
+        self._place(rows)
+        self._names = ["likelihood", *(f"topic {topic}" for topic in range(config.count))]
+        self._gains = np.array([1.0, *[_TOPIC_GAIN] * config.count])
+        self._adwins = AdwinBank(len(self._names), config.delta / len(self._names))
 
     @classmethod
-    def from_counts(cls, terms: list[str], counts: Floats, delta: float) -> "Detector":
-        """Freeze the topics that have these expected counts, by term and topic."""
-        totals = counts.sum(axis=0, dtype=np.float64) + len(terms) * ETA
+    def from_counts(cls, rows: Rows, counts: Floats, config: TopicConfig) -> "Detector":
+        """Freeze the topics that have these expected counts, by word and topic."""
+        occurrences = counts.sum(axis=1)
+        # Pruning must spare every word that the model knows, and still find others to keep.
+        known = np.argsort(-occurrences, kind="stable")[: min(np.count_nonzero(occurrences), config.max_words // 4)]
+        counts = counts[known]
+        totals = counts.sum(axis=0, dtype=np.float64) + (len(known) + 1) * ETA
         # An unknown word is less likely than any known one, and equally so in every topic.
-        unknown = np.full(len(totals), ETA / totals.max() / 2)
-        return cls(terms, np.vstack([(counts + ETA) / totals, unknown], dtype=np.float32), delta)
+        unknown = np.full(config.count, ETA / totals.max() / 2)
+        return cls(rows[known], np.vstack([unknown, (counts + ETA) / totals], dtype=np.float32), config)
 
-    def observe(self, terms: list[str]) -> float:
+    def observe(self, bag: Bag) -> float:
         """Score a document that the model was not trained on. Returns its log-likelihood per word."""
-        rows = np.fromiter(map(self._rows.get, terms, repeat(UNKNOWN)), np.int32, len(terms))
-        scores = _scores(self._beta, rows, self._gains)
+        scores = _scores(self._beta, self._slots, bag.rows, bag.counts, self._gains)
         self._adwins.extend(scores)
-        return float(scores[0, 0]) / _LIKELIHOOD_GAIN
+        return scores.item(0)
 
     def alarm(self) -> tuple[str, Cut] | None:
         """The series that has changed most clearly, if any has, and its cut."""
@@ -56,27 +59,36 @@ class Detector:
         means = (self._adwins.means / self._gains).tolist()
         return tuple(map(DetectorStatus, self._names, repeat(self._adwins.width), means))
 
+    def renumber(self, renumbered: Rows) -> None:
+        """Follow a pruning of the vocabulary that spared `rows`."""
+        self._slots[self.rows] = 0
+        self._place(renumbered[self.rows])
+
     def state(self) -> State:
-        return {"terms": list(self._rows), "beta": self._beta, "adwins": self._adwins.state()}
+        return {"rows": self.rows, "beta": self._beta, "adwins": self._adwins.state()}
 
     @classmethod
-    def restored(cls, state: State, delta: float) -> "Detector":
-        detector = cls(state["terms"], np.array(state["beta"]), delta)
+    def restored(cls, state: State, config: TopicConfig) -> "Detector":
+        detector = cls(np.array(state["rows"]), np.array(state["beta"]), config)
         detector._adwins.restore(state["adwins"])
         return detector
 
+    def _place(self, rows: Rows) -> None:
+        self.rows = rows
+        self._slots[rows] = np.arange(1, len(rows) + 1)
+
 
 @kernel
-def _scores(table: Floats, tokens: Rows, gains: Doubles) -> Doubles:
-    rows, counts = tally(tokens)
+def _scores(table: Floats, slots: Rows, rows: Rows, counts: Floats, gains: Doubles) -> Doubles:
     topics = table.shape[1]
     beta = np.empty((topics, len(rows)), np.float32)
     for i in range(len(rows)):
+        slot = slots[rows[i]]
         for k in range(topics):
-            beta[k, i] = table[rows[i], k]  # UNKNOWN is the last row
+            beta[k, i] = table[slot, k]
     gamma, mix, ratio = infer(beta, counts, _ITERATIONS)
     scores = np.empty((1, 1 + topics))
-    scores[0, 0] = gains[0] * bound_per_word(counts, gamma, mix, ratio)
+    scores[0, 0] = bound_per_word(counts, gamma, mix, ratio)
     theta = proportions(gamma)
     for k in range(topics):
         scores[0, 1 + k] = gains[1 + k] * theta[k]

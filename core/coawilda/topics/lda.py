@@ -14,11 +14,11 @@ class OnlineLda:
     """Topics that learn from one document at a time:  λ ← (1 − ρ) λ + ρ (η + D n φ).
 
     λ is stored as η + scale · table, so a step decays every word by changing `scale`, and touches only the
-    document's rows. Callers pass rows below `capacity`.
+    document's rows. Callers pass rows below `capacity`, or when only reading, −1 for an unknown word.
     """
 
     def __init__(self, topics: int, capacity: int) -> None:
-        self._table = np.zeros((capacity, topics), np.float32)
+        self._table = np.zeros((capacity + 1, topics), np.float32)  # the last row stays zero
         self._totals = np.zeros(topics)  # the table's column sums
         self._scale = 1.0
 
@@ -27,9 +27,17 @@ class OnlineLda:
         """The expected number of words in each topic."""
         return self._totals * self._scale
 
-    def counts(self, rows: Rows | slice) -> Floats:
+    def counts(self, rows: Rows) -> Floats:
         """λ − η for these words, one a row."""
         return self._table[rows] * np.float32(self._scale)
+
+    def top_rows(self, topic: int, count: int, vocabulary: int) -> list[int]:
+        """Up to `count` of a topic's words, commonest first."""
+        column = np.ascontiguousarray(self._table[:vocabulary, topic])
+        floor = np.partition(column, -count)[-count] if 0 < count < vocabulary else 0
+        rows = np.flatnonzero((column >= floor) & (column > 0))
+        best: list[int] = rows[np.argsort(-column[rows], kind="stable")[:count]].tolist()
+        return best
 
     def bound(self, rows: Rows, counts: Floats, vocabulary: int) -> float:
         """The lower bound on a document's log-likelihood, per word."""
@@ -39,17 +47,8 @@ class OnlineLda:
     def learn(self, rows: Rows, counts: Floats, vocabulary: int, rate: float, corpus: float) -> Floats:
         """Take a step of size ρ = `rate` < 1, as if there were D = `corpus` such documents. Returns this one's θ."""
         beta = _expected_beta(self._table, self._totals, self._scale, rows, vocabulary)
-        self.fade(1 - rate)
+        self._fade(1 - rate)
         return _learn(self._table, self._totals, beta, rows, counts, rate * corpus / self._scale)
-
-    def fade(self, factor: float) -> None:
-        """Multiply all counts by a positive factor."""
-        self._scale *= factor
-        if self._scale < _LEAST_SCALE:
-            self._table *= np.float32(self._scale)
-            self._table[self._table < _NEGLIGIBLE] = 0
-            self._totals *= self._scale
-            self._scale = 1.0
 
     def assign(self, rows: Rows, counts: Floats) -> None:
         """Replace the counts of these distinct words."""
@@ -58,11 +57,12 @@ class OnlineLda:
         np.maximum(self._totals, 0, out=self._totals)
         self._table[rows] = scaled
 
-    def keep(self, rows: Rows) -> None:
-        """Drop all other words, and renumber these from 0."""
-        self._table[: len(rows)] = self._table[rows]
-        self._table[len(rows) :] = 0
-        self._totals = self._table[: len(rows)].sum(axis=0, dtype=np.float64)
+    def renumber(self, renumbered: Rows) -> None:
+        """Follow a pruning of the vocabulary, which keeps the order of rows."""
+        kept = self._table[np.flatnonzero(renumbered >= 0)]
+        self._table[: len(kept)] = kept
+        self._table[len(kept) : len(renumbered)] = 0
+        self._totals = kept.sum(axis=0, dtype=np.float64)
 
     def state(self, vocabulary: int) -> State:
         return {"table": self._table[:vocabulary].copy(), "totals": self._totals.copy(), "scale": self._scale}
@@ -72,6 +72,14 @@ class OnlineLda:
         self._table[: len(state["table"])] = state["table"]
         self._totals = np.array(state["totals"])
         self._scale = state["scale"]
+
+    def _fade(self, factor: float) -> None:
+        self._scale *= factor
+        if self._scale < _LEAST_SCALE:
+            self._table *= np.float32(self._scale)
+            self._table[self._table < _NEGLIGIBLE] = 0
+            self._totals *= self._scale
+            self._scale = 1.0
 
 
 @kernel

@@ -1,28 +1,19 @@
 """Retrains both models on the documents since the last drift."""
 
-from collections import defaultdict
-from itertools import count
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
 from coawilda.arrays import Floats, Rows
-from coawilda.text.vocabulary import UNKNOWN, Vocabulary, tally
-from coawilda.topics.batch import Corpus, add_counts, first_guess, sweep
+from coawilda.text.vocabulary import UNKNOWN, Vocabulary
+from coawilda.topics.batch import Corpus, add_counts, corpus_of, first_guess, sweep
 from coawilda.topics.config import TopicConfig
 from coawilda.topics.detector import Detector
 from coawilda.topics.inference import ALPHA, ETA
 from coawilda.topics.lda import OnlineLda
+from coawilda.topics.schedule import Plan
 from coawilda.topics.window import Entry
-
-
-class Plan(NamedTuple):
-    """With the models and the window, which stand still until it takes effect, this decides a retraining."""
-
-    documents: int  # the latest ones
-    held_out: int  # the last of them, which the detection model scores and does not learn from
-    fade: float  # what remains of all that was learned from earlier documents
-    sweeps: int
 
 
 class Retrained(NamedTuple):
@@ -32,63 +23,82 @@ class Retrained(NamedTuple):
     detector: Detector | None
 
 
-def retrain(plan: Plan, entries: list[Entry], lda: OnlineLda, vocabulary: Vocabulary, config: TopicConfig) -> Retrained:
+class Retraining:
+    """Runs once, in whichever thread asks first. It reads the model and the vocabulary, which must wait for it."""
+
+    def __init__(
+        self, plan: Plan, entries: list[Entry], lda: OnlineLda, vocabulary: Vocabulary, config: TopicConfig
+    ) -> None:
+        self.plan = plan
+        self._inputs = plan, entries, lda, vocabulary, config
+        self._lock = threading.Lock()
+        self._result: Retrained | None = None
+
+    def run(self) -> None:
+        self.result()
+
+    def result(self) -> Retrained:
+        with self._lock:
+            if self._result is None:
+                self._result = _retrain(*self._inputs)
+            return self._result
+
+
+def _retrain(
+    plan: Plan, entries: list[Entry], lda: OnlineLda, vocabulary: Vocabulary, config: TopicConfig
+) -> Retrained:
     """Assign the entries' words to topics afresh. Changes none of its arguments.
 
     It starts from the present topics and keeps the counts of earlier documents as a prior. So topic k is still
     topic k afterwards, and a dozen documents cannot wreck it.
     """
-    terms, plain = _corpus(entries)
-    rows = vocabulary.rows(terms)
-    known = rows != UNKNOWN
+    rows, plain = _compact(corpus_of([entry.bag for entry in entries]), len(vocabulary))
+    known = rows != UNKNOWN  # which stands for the words that were pruned since
+    plain = plain._replace(counts=plain.counts * known[plain.words])
     corpus = plain._replace(counts=plain.counts * vocabulary.weights(rows)[plain.words])
 
-    present = lda.counts(rows) * known[:, None]
-    beta = ((present + ETA) / (lda.totals + len(vocabulary) * ETA)).astype(np.float32)
+    present, smoothing = lda.counts(rows), len(vocabulary) * ETA
+    beta = (present + np.float32(ETA)) / (lda.totals + smoothing).astype(np.float32)
     phi = first_guess(corpus, np.array([entry.theta for entry in entries]), beta)
 
-    by_word = _without(corpus, present) * np.float32(plan.fade)
-    elsewhere = np.maximum(lda.totals - present.sum(axis=0), 0) * plan.fade + len(vocabulary) * ETA
+    by_word = _without(corpus, present)
+    prior = smoothing + by_word.sum(axis=0) + np.maximum(lda.totals - present.sum(axis=0), 0)
     by_document = np.zeros((len(entries), config.count), np.float32)
+    owners = np.repeat(np.arange(len(entries), dtype=np.int32), np.diff(corpus.starts))
     add_counts(by_word, corpus.words, corpus.counts, phi)
-    add_counts(
-        by_document, np.repeat(np.arange(len(entries), dtype=np.int32), np.diff(corpus.starts)), corpus.counts, phi
-    )
-    earlier = elsewhere + by_word.sum(axis=0) - by_document.sum(axis=0)
+    add_counts(by_document, owners, corpus.counts, phi)
     for _ in range(plan.sweeps):
-        sweep(corpus, phi, by_document, by_word, (earlier + by_document.sum(axis=0)).astype(np.float32), ETA)
+        sweep(corpus, phi, by_document, by_word, (prior + by_document.sum(axis=0)).astype(np.float32), ETA)
 
     gammas = np.maximum(by_document, 0) + np.float32(ALPHA)
-    thetas = gammas / gammas.sum(axis=1, keepdims=True)
-    detector = _detector(plan, entries, terms, plain, phi, config.delta) if config.adaptive else None
-    return Retrained(rows[known], np.maximum(by_word[known], 0), thetas, detector)
+    detector = _detector(plan, entries, rows, plain, phi, config) if config.adaptive else None
+    return Retrained(rows[known], np.maximum(by_word[known], 0), gammas / gammas.sum(axis=1, keepdims=True), detector)
 
 
-def _corpus(entries: list[Entry]) -> tuple[list[str], Corpus]:
-    """The entries' terms in order of appearance, and their documents in those numbers."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    bags = [tally(np.fromiter(map(numbers.__getitem__, entry.terms), np.int32)) for entry in entries]
-    words, counts = zip(*bags, strict=True)
-    starts = np.cumsum([0, *map(len, words)], dtype=np.int32)
-    return list(numbers), Corpus(starts, np.concatenate(words), np.concatenate(counts))
+def _compact(corpus: Corpus, vocabulary: int) -> tuple[Rows, Corpus]:
+    """The rows that a corpus uses, and the corpus with their places in that list for its words."""
+    places = np.zeros(vocabulary + 1, np.int32)  # the last is UNKNOWN's
+    places[corpus.words] = 1
+    rows = np.flatnonzero(places).astype(np.int32)
+    places[rows] = np.arange(len(rows))
+    return np.where(rows == vocabulary, UNKNOWN, rows), corpus._replace(words=places[corpus.words])
 
 
 def _without(corpus: Corpus, counts: Floats) -> Floats:
     """`counts` less the corpus's share of each word, which online learning has put there already."""
-    own = np.bincount(corpus.words, corpus.counts)
-    remaining = 1 - own / np.maximum(counts.sum(axis=1), own)
+    own, total = np.bincount(corpus.words, corpus.counts), counts.sum(axis=1)
+    remaining = np.divide(total - own, total, out=np.zeros(len(own)), where=total > own)
     return counts * remaining.astype(np.float32)[:, None]
 
 
 def _detector(
-    plan: Plan, entries: list[Entry], terms: list[str], corpus: Corpus, phi: Floats, delta: float
+    plan: Plan, entries: list[Entry], rows: Rows, corpus: Corpus, phi: Floats, config: TopicConfig
 ) -> Detector:
     """A model of the window alone. The held-out documents start its ADWINs off, so that it is never blind."""
     trained = len(entries) - plan.held_out
-    words = corpus.words[: corpus.starts[trained]]
-    counts = np.zeros((words.max() + 1, phi.shape[1]), np.float32)
-    add_counts(counts, words, corpus.counts, phi)
-    detector = Detector.from_counts(terms[: len(counts)], counts, delta)
+    counts = np.zeros((len(rows), config.count), np.float32)
+    add_counts(counts, corpus.words[: corpus.starts[trained]], corpus.counts, phi)
+    detector = Detector.from_counts(rows, counts, config)
     for entry in entries[trained:]:
-        detector.observe(entry.terms)
+        detector.observe(entry.bag)
     return detector
