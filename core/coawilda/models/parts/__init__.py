@@ -1,0 +1,1 @@
+"""What the papers' models are built from."""

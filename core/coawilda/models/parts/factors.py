@@ -1,0 +1,128 @@
+"""Users and items as vectors P and Q, scored by P·Q, and the gradient step on the squared error of one pair."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from coawilda.arrays import Array, Floats, Record, Rows
+from coawilda.config import Config
+from coawilda.jit import inline, kernel
+from coawilda.models.base import Model, Params
+from coawilda.models.parts.lanes import row_dot, row_mix, table
+from coawilda.numeric import ONE, ZERO, random_unit
+from coawilda.steps import Query, Steps
+
+# Past these, steps overshoot by more than they mend.
+_MOST_WEIGHT = np.float32(3)
+_MOST_ERROR = np.float32(2)
+
+_DESCENT = np.dtype(
+    [
+        ("rate", np.float32),
+        ("user_keep", np.float32),  # 1 − ηλ
+        ("item_keep", np.float32),
+        ("spread", np.float32),
+        ("dimension", np.int64),
+        ("negatives", np.int64),  # in the blend, a step carries more than this model asked for
+        ("seed", np.int64),
+    ]
+)
+
+
+def new_descent(
+    dimension: int, rate: float, penalties: tuple[float, float], spread: float, seed: int, negatives: int = 0
+) -> Array:
+    """The settings of gradient descent, as kernels take them. `penalties` are the user's λ and the item's."""
+    keeps = (1 - rate * penalty for penalty in penalties)
+    return np.array([(rate, *keeps, spread, dimension, negatives, seed << 31)], _DESCENT)
+
+
+class Factors(Model):
+    """A factor is all zeros until its user or item is first learned from."""
+
+    per_user: ClassVar[tuple[str, ...]] = ("users",)
+    per_item: ClassVar[tuple[str, ...]] = ("items",)
+
+    def __init__(self, params: Params, config: Config, dimension: int) -> None:
+        super().__init__(params, config)
+        self.users, self.items = table(dimension), table(dimension)
+
+    def score(self, query: Query, candidates: Rows) -> Floats:
+        scores = np.empty(len(candidates), np.float32)
+        products(self.users, query.user_row, self.items, candidates, scores)
+        return scores
+
+    def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
+        item, others = self.items[query.history[0]], self.items[candidates]
+        lengths = np.linalg.norm(others, axis=1) * np.linalg.norm(item)
+        return {"factors": np.maximum(others @ item, ZERO) / np.maximum(lengths, np.float32(1e-12))}
+
+    def merge_users(self, user_row: int, source_row: int) -> None:
+        super().merge_users(user_row, source_row)
+        if "users" in self.per_user:
+            both = self.users[[user_row, source_row]]
+            self.users[user_row] = both.sum(axis=0) / max(1, both.any(axis=1).sum())
+
+
+def closeness_to_one(scores: Floats) -> Floats:
+    """A model that has only ever seen ones ranks by how near it comes to 1, from either side."""
+    return -np.abs(scores - ONE)
+
+
+@kernel
+def products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
+    for place in range(len(candidates)):
+        scores[place] = row_dot(users, user_row, items, candidates[place])
+
+
+@inline
+def capped(weight: np.float32) -> np.float32:
+    return min(weight, _MOST_WEIGHT)
+
+
+@inline
+def start(factors: Floats, row: int, descent: Record, key: int) -> None:
+    """Draw a factor from N(0, spread² I), unless it has been started."""
+    if factors[row, 0] == 0 and row_dot(factors, row, factors, row) == 0:
+        _draw(factors[row, : descent.dimension], descent.spread, key + descent.seed)
+
+
+@kernel
+def _draw(factor: Floats, spread: np.float32, key: int) -> None:
+    for place in range(len(factor)):
+        radius = math.sqrt(-2 * math.log(1 - random_unit(key, -1 - 2 * place)))
+        factor[place] = spread * radius * math.cos(2 * math.pi * random_unit(key, -2 - 2 * place))
+
+
+@inline
+def error_of(users: Floats, user_row: int, items: Floats, item_row: int, target: np.float32) -> np.float32:
+    return min(max(target - row_dot(users, user_row, items, item_row), -_MOST_ERROR), _MOST_ERROR)
+
+
+@inline
+def descend(
+    users: Floats, user_row: int, items: Floats, item_row: int, target: np.float32, weight: np.float32, descent: Record
+) -> None:
+    """e = target − P·Q;  P ← P + η(w e Q − λP);  Q ← Q + η(w e P − λQ)"""
+    stride = descent.rate * weight * error_of(users, user_row, items, item_row, target)
+    row_mix(users, user_row, descent.user_keep, items, item_row, stride)
+    row_mix(items, item_row, descent.item_keep, users, user_row, stride)
+
+
+@inline
+def descend_step(users: Floats, user_row: int, items: Floats, step: Record, descent: Record) -> None:
+    """Pull a step's negatives towards 0, then its item towards 1."""
+    start(items, step.item_row, descent, 3 * step.serial)
+    for index in range(min(step.negative_count, descent.negatives)):
+        descend(users, user_row, items, step.negatives[index], ZERO, ONE, descent)
+    descend(users, user_row, items, step.item_row, ONE, capped(step.gain), descent)
+
+
+@kernel
+def learn_online(users: Floats, items: Floats, descents: Array, steps: Steps) -> None:
+    descent = descents[0]
+    for step in steps:
+        if step.gain > 0:
+            start(users, step.user_row, descent, 3 * step.serial + 1)
+            descend_step(users, step.user_row, items, step, descent)
