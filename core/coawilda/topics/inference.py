@@ -16,6 +16,8 @@ ALPHA = 0.1  # the Dirichlet prior of a document's topics
 ETA = 0.1  # the Dirichlet prior of a topic's words
 
 ITERATIONS = 20
+# Unused topics are all alike. From an even start they would share every new subject, and stay alike for ever.
+_TILT = 0.2
 _SETTLED = 0.002  # the share of a document's words that may still be moving between topics
 
 
@@ -42,7 +44,7 @@ def infer(beta: Floats, counts: Floats, iterations: int) -> tuple[Floats, Floats
     gamma, mix, ratio = np.empty(topics, np.float32), np.empty(topics, np.float32), np.empty(words, np.float32)
     length = _sum(counts)
     for k in range(topics):
-        gamma[k] = 1
+        gamma[k] = 1 + _TILT * k / topics
     for _ in range(iterations):
         _weigh(beta, counts, gamma, mix, ratio)
         moved = 0.0
