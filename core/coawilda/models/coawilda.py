@@ -6,7 +6,7 @@ from coawilda.arrays import Array, Floats, Record, Rows
 from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
-from coawilda.models.parts.factors import Factors, capped, closeness_to_one, error_of, new_descent, start
+from coawilda.models.parts.factors import Factors, capped, closeness_to_one, new_descent, start, stride_of
 from coawilda.models.parts.lanes import row_mix, table
 from coawilda.models.parts.settings import Penalty, Rate, Spread
 from coawilda.numeric import ONE, ZERO, scramble
@@ -124,7 +124,7 @@ def _learn_users(users: Floats, items: Floats, descents: Array, steps: Steps) ->
 def _move_user(users: Floats, items: Floats, step: Record, descent: Record) -> np.float32:
     """Lines 8 to 12. Returns ηe, weighted by the feedback."""
     start(users, step.user_row, descent, step.serial)
-    stride: np.float32 = descent.rate * capped(step.gain) * error_of(users, step.user_row, items, step.item_row, ONE)
+    stride = stride_of(users, step.user_row, items, step.item_row, ONE, descent.rate * capped(step.gain))
     row_mix(users, step.user_row, descent.user_keep, items, step.item_row, stride)
     return stride
 

@@ -13,9 +13,7 @@ from coawilda.models.parts.lanes import row_dot, row_mix, table
 from coawilda.numeric import ONE, ZERO, random_unit
 from coawilda.steps import Query, Steps
 
-# Past these, steps overshoot by more than they mend.
-_MOST_WEIGHT = np.float32(3)
-_MOST_ERROR = np.float32(2)
+_MOST_WEIGHT = np.float32(3)  # so that one event cannot outweigh all that came before
 
 _DESCENT = np.dtype(
     [
@@ -64,6 +62,9 @@ class Factors(Model):
             both = self.users[[user_row, source_row]]
             self.users[user_row] = both.sum(axis=0) / max(1, both.any(axis=1).sum())
 
+    def _is_started(self, user_row: int) -> bool:
+        return bool(self.users.item(user_row, 0))
+
 
 def closeness_to_one(scores: Floats) -> Floats:
     """A model that has only ever seen ones ranks by how near it comes to 1, from either side."""
@@ -96,8 +97,13 @@ def _draw(factor: Floats, spread: np.float32, key: int) -> None:
 
 
 @inline
-def error_of(users: Floats, user_row: int, items: Floats, item_row: int, target: np.float32) -> np.float32:
-    return min(max(target - row_dot(users, user_row, items, item_row), -_MOST_ERROR), _MOST_ERROR)
+def stride_of(
+    users: Floats, user_row: int, items: Floats, item_row: int, target: np.float32, rate: np.float32
+) -> np.float32:
+    """η(target − P·Q), cut where that step would carry P·Q past the target, which is how descent diverges."""
+    reach = rate * (row_dot(users, user_row, users, user_row) + row_dot(items, item_row, items, item_row))
+    stride = rate * (target - row_dot(users, user_row, items, item_row))
+    return stride / reach if reach > ONE else stride
 
 
 @inline
@@ -105,9 +111,10 @@ def descend(
     users: Floats, user_row: int, items: Floats, item_row: int, target: np.float32, weight: np.float32, descent: Record
 ) -> None:
     """e = target − P·Q;  P ← P + η(w e Q − λP);  Q ← Q + η(w e P − λQ)"""
-    stride = descent.rate * weight * error_of(users, user_row, items, item_row, target)
+    stride = stride_of(users, user_row, items, item_row, target, descent.rate * weight)
     row_mix(users, user_row, descent.user_keep, items, item_row, stride)
-    row_mix(items, item_row, descent.item_keep, users, user_row, stride)
+    # P has already moved by stride × Q. Taking that out again gives Q the gradient at the same point.
+    row_mix(items, item_row, descent.item_keep - stride * stride, users, user_row, stride)
 
 
 @inline
@@ -119,10 +126,14 @@ def descend_step(users: Floats, user_row: int, items: Floats, step: Record, desc
     descend(users, user_row, items, step.item_row, ONE, capped(step.gain), descent)
 
 
+@inline
+def learn_step(users: Floats, items: Floats, step: Record, descent: Record) -> None:
+    if step.gain > 0:
+        start(users, step.user_row, descent, 3 * step.serial + 1)
+        descend_step(users, step.user_row, items, step, descent)
+
+
 @kernel
 def learn_online(users: Floats, items: Floats, descents: Array, steps: Steps) -> None:
-    descent = descents[0]
     for step in steps:
-        if step.gain > 0:
-            start(users, step.user_row, descent, 3 * step.serial + 1)
-            descend_step(users, step.user_row, items, step, descent)
+        learn_step(users, items, step, descents[0])

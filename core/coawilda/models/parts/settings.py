@@ -24,3 +24,4 @@ StoredEvents = Annotated[int, Field(ge=1, le=50_000_000, description="Only this 
 Period = Annotated[float, Field(ge=0.001, le=1e6, description="Hours of stream time between retrainings.")]
 Passes = Annotated[int, searched(1, 15, "Passes over the stored events in each retraining.", ge=1, le=100)]
 Pace = Annotated[int, Field(ge=1, le=100_000, description="Stored events that a retraining visits in one step.")]
+BothWays = Annotated[bool, Field(description="Count a pair for its later item too, and not only for its earlier one.")]

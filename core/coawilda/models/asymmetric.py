@@ -1,0 +1,118 @@
+"""Asymmetric factors (Paterek 2007), online and with a decay, as in "Alpenglow"."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from coawilda.arrays import Array, Floats, Rows
+from coawilda.config import Config
+from coawilda.jit import kernel
+from coawilda.models.base import Params
+from coawilda.models.parts.factors import Factors, capped, descend_step, new_descent, products, start
+from coawilda.models.parts.lanes import row_mix, table
+from coawilda.models.parts.settings import Decay, Dimension, Negatives, Penalty, Rate, Spread
+from coawilda.numeric import ONE, ZERO
+from coawilda.steps import HISTORY, STRANGER, Query, Steps
+
+# The rows of the scratch table.
+_TASTE, _CHANGE = 0, 1
+
+
+class AsymmetricParams(Params):
+    dimension: Dimension = 48
+    rate: Rate = 0.2
+    penalty: Penalty = 0.0
+    spread: Spread = 0.01
+    negatives: Negatives = 40
+    decay: Decay = 0.8
+
+
+class Asymmetric(Factors):
+    """A user has no factor. Their taste T is made of a second factor Y of each item in their history, newest first:
+
+        T = Σₖ γᵏ Yₖ / √(Σₖ γᵏ),   score = T·Q
+
+    T and Q take the steps of `factor`. What T has gained then goes to each Yₖ, times its share in T.
+    """
+
+    Params = AsymmetricParams
+    per_user: ClassVar[tuple[str, ...]] = ()
+    per_item = ("items", "history_items")
+
+    def __init__(self, params: AsymmetricParams, config: Config, own_share: float = 0) -> None:
+        super().__init__(params, config, params.dimension)
+        self.history_items = table(params.dimension)
+        self._scratch = table(params.dimension, 2)
+        self._shares = _shares(params.decay, own_share)
+        self._descent = new_descent(
+            params.dimension, params.rate, (params.penalty,) * 2, params.spread, config.seed, params.negatives
+        )
+
+    def negatives(self) -> tuple[int, int]:
+        return self._params.negatives, 0
+
+    def learn(self, steps: Steps) -> None:
+        _learn(self.users, self.items, self.history_items, self._scratch, self._shares, self._descent, steps)
+
+    def score(self, query: Query, candidates: Rows) -> Floats:
+        scores = np.empty(len(candidates), np.float32)
+        shares = self._shares[len(query.history)]
+        _taste(self._scratch, self.users, self.history_items, shares, query.user_row, query.history, query.strengths)
+        products(self._scratch, _TASTE, self.items, candidates, scores)
+        return scores
+
+    def can_score(self, query: Query) -> bool:
+        return len(query.history) > 0
+
+
+def _shares(decay: float, own_share: float) -> Floats:
+    """For each length of history, the share in T of each item in it, and last, that of the user's own factor."""
+    weights = np.tril(np.ones((HISTORY + 1, HISTORY)), -1) * decay ** np.arange(HISTORY)
+    weights *= (1 - own_share) / np.sqrt(np.maximum(weights.sum(axis=1, keepdims=True), 1))
+    return np.column_stack([weights, np.full(HISTORY + 1, own_share)]).astype(np.float32)
+
+
+@kernel
+def _taste(
+    scratch: Floats,
+    users: Floats,
+    history_items: Floats,
+    shares: Floats,
+    user_row: int,
+    history: Rows,
+    strengths: Floats,
+) -> None:
+    row_mix(scratch, _TASTE, ZERO, scratch, _TASTE, ZERO)
+    if shares[-1] > 0 and user_row != STRANGER:
+        row_mix(scratch, _TASTE, ONE, users, user_row, shares[-1])
+    for index in range(len(history)):
+        row_mix(scratch, _TASTE, ONE, history_items, history[index], shares[index] * capped(strengths[index]))
+
+
+@kernel
+def _learn(
+    users: Floats,
+    items: Floats,
+    history_items: Floats,
+    scratch: Floats,
+    all_shares: Floats,
+    descents: Array,
+    steps: Steps,
+) -> None:
+    descent = descents[0]
+    for step in steps:
+        if step.gain == 0:
+            continue
+        user_row, length = np.int64(step.user_row), step.history_length
+        shares, history, strengths = all_shares[length], step.history[:length], step.strengths[:length]
+        start(history_items, step.item_row, descent, 3 * step.serial + 2)
+        _taste(scratch, users, history_items, shares, user_row, history, strengths)
+
+        row_mix(scratch, _CHANGE, ZERO, scratch, _TASTE, -ONE)
+        descend_step(scratch, _TASTE, items, step, descent)
+        row_mix(scratch, _CHANGE, ONE, scratch, _TASTE, ONE)
+
+        if shares[-1] > 0:
+            row_mix(users, user_row, ONE, scratch, _CHANGE, shares[-1])
+        for index in range(length):
+            row_mix(history_items, history[index], ONE, scratch, _CHANGE, shares[index] * min(strengths[index], ONE))
