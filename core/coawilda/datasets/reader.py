@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import duckdb
 
@@ -20,6 +20,9 @@ from coawilda.datasets.stream import Stream, StreamEvent, place_in_time
 from coawilda.datasets.table import counted, listed, shown
 from coawilda.errors import InputError
 from coawilda.events import Interaction, Item
+
+ITEMS_AT_ONCE = 2_048
+INTERACTIONS_AT_ONCE = 32_768
 
 _DESCRIPTION = ("title", "text", "categories")
 _NO_CATEGORY = "('', '(no genres listed)')"  # the second is MovieLens's
@@ -117,9 +120,10 @@ class _Reader:
         metadata = """CASE
             WHEN metadata IS NULL OR (json_valid(metadata) AND starts_with(metadata, '{')) THEN metadata
             ELSE json_object('metadata', metadata)::VARCHAR END"""
-        return self._database.store(
-            f"""SELECT {_described()}, seconds, expiry, {hidden} AS hidden, {metadata} AS metadata
-            FROM {rows.usable} ORDER BY seconds NULLS FIRST, position"""
+        return self._database.store_sorted(
+            f"{_described()}, seconds, expiry, {hidden} AS hidden, {metadata} AS metadata",
+            rows.usable,
+            size="strlen(concat(item, title, text, categories, metadata))",
         )
 
     def _gather_items(self, rows: Rows) -> str:
@@ -148,13 +152,12 @@ class _Reader:
     def _events(self) -> Iterator[StreamEvent]:
         items = chain.from_iterable(
             map(Item, ids, titles, texts, (tuple(names) for names in categories), *rest)
-            for ids, titles, texts, categories, *rest in self._read(self._items)
+            for ids, titles, texts, categories, *rest in self._database.columns(self._items, ITEMS_AT_ONCE)
         )
-        interactions = chain.from_iterable(map(Interaction, *columns) for columns in self._read(self._interactions))
+        interactions = chain.from_iterable(
+            map(Interaction, *columns) for columns in self._database.columns(self._interactions, INTERACTIONS_AT_ONCE)
+        )
         return heapq.merge(items, interactions, key=place_in_time)
-
-    def _read(self, table: str | None) -> Iterator[list[list[Any]]]:
-        return self._database.columns(table) if table else iter(())
 
 
 def _described() -> str:

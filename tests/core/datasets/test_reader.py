@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-from coawilda.datasets import database
+from coawilda.datasets import database, reader
 from coawilda.datasets.reader import read_stream
 from coawilda.datasets.stream import Stream
 from coawilda.errors import InputError
@@ -13,7 +13,8 @@ from coawilda.events import Interaction, Item
 
 
 def test_order_is_by_time_then_items_then_the_file(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(database, "FETCH_ROWS", 1000)
+    monkeypatch.setattr(database, "SORT_BYTES", 200)
+    monkeypatch.setattr(reader, "INTERACTIONS_AT_ONCE", 1000)
     generator = random.Random(0)
     items = [Item(f"i{n}", timestamp=generator.randrange(50)) for n in range(300)]
     log = [Interaction(f"u{n}", "i0", generator.randrange(50)) for n in range(5000)]

@@ -1,0 +1,1 @@
+"""A throwaway service, fed with generated news."""
