@@ -1,7 +1,7 @@
 """The ASGI application: counts every request, serves the routing table, and hands the rest to FastAPI."""
 
 from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from time import perf_counter
 from typing import Any
 
@@ -41,16 +41,15 @@ class Gateway:
         method, template = scope["method"], ""
         try:
             matched = self._router.match(method, scope["raw_path"])
-            if matched is not None:
-                route, encoded_id = matched
-                template = route.path
-                body = encode(await self._answer(route, encoded_id, scope, receive))
+            if matched is None:
+                return await self._hand_over(scope, receive, send, started)
+            route, encoded_id = matched
+            template = route.path
+            body = encode(await self._answer(route, encoded_id, scope, receive))
             status, headers = 200, _RAW_JSON_HEADERS
         except Exception as cause:
             error = from_exception(cause)
             status, headers, body = error.status, _RAW_JSON_HEADERS + _raw(error.headers), encode(error.answer)
-        if status == 200 and matched is None:
-            return await self._hand_over(scope, receive, send, started)
         headers = [*headers, (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": status, "headers": headers})
         await send({"type": "http.response.body", "body": body})
@@ -74,11 +73,10 @@ class Gateway:
             status = message.get("status", status)
             await send(message)
 
-        try:
+        with suppress(Exception):  # FastAPI raises a fault again after it has been logged and answered
             await self._fastapi(scope, receive, note_status)
-        finally:
-            template = getattr(scope.get("route"), "path", "")
-            self._record(scope["method"], template, status, perf_counter() - started)
+        template = getattr(scope.get("route"), "path", "")
+        self._record(scope["method"], template, status, perf_counter() - started)
 
 
 async def _read_body(headers: Headers, receive: Receive) -> bytes:

@@ -13,4 +13,5 @@ METADATA_DEPTH = 32
 LIST_LENGTH = 1_000
 LISTED_IDS = 10_000  # in each of `exclude`, `candidates` and `recent_items`
 DAYS_AHEAD = 7
+POSITIONS_AHEAD = 10**9  # no replica is this far behind, but a Unix time is
 ERROR_DETAILS = 50_000

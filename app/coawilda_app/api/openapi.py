@@ -46,7 +46,7 @@ def specification(app: FastAPI, routes: Iterable[Route]) -> Schema:
 
 def _operation(route: Route, schemas: Schema) -> Schema:
     summary, _, description = (inspect.getdoc(route.handler) or "").partition("\n\n")
-    errors = [401, 403, 422, 503, *([404] if route.id_name else []), *([400, 413] if route.body else [])]
+    errors = [401, 403, 413, 422, 503, *([404] if route.id_name else []), *([400] if route.body else [])]
     operation: Schema = {
         "operationId": route.handler.__name__,
         "tags": [route.tag],

@@ -65,5 +65,6 @@ class Router:
         for route in routes:
             if route.method == method and rest.endswith(route.suffix):
                 return route, rest.removesuffix(route.suffix)
-        allowed = ", ".join(route.method for route in routes if rest.endswith(route.suffix))
+        suffix = max((route.suffix for route in routes if rest.endswith(route.suffix)), key=len)
+        allowed = ", ".join(route.method for route in routes if route.suffix == suffix)
         raise ApiError(405, f"this route takes {allowed}", headers={"allow": allowed})

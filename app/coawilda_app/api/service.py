@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from coawilda.recommender import Recommender
+from coawilda_app.api import limits
+from coawilda_app.api.errors import Detail, invalid
 from coawilda_app.api.guard import Guard
 from coawilda_app.engine import Engine, Unavailable
 from coawilda_app.monitoring.monitor import Monitor
@@ -17,6 +19,8 @@ class Service:
     async def current(self, after: int | None = None) -> Recommender:
         """The recommender, once it reflects the position `after` and every write that this service acknowledged."""
         if after is not None:
+            if after > self.engine.status().head + limits.POSITIONS_AHEAD:
+                raise invalid(Detail(None, "after", "this is not a `position` that a write returned"))
             await self.engine.catch_up(after)
         if not self.engine.is_current():
             await self.engine.catch_up()

@@ -8,6 +8,7 @@ from coawilda.topics.episodes import DetectorStatus, Episode
 from coawilda_app.monitoring.shared import Scratch, SharedArray, publish
 
 _DETECTOR = "live_dcg"
+_DELTA = 1e-6  # strict, since samples come in runs by one user or on one story, and ADWIN takes them as independent
 _EPISODES_KEPT = 100
 _DRIFTS, _WIDTH, _MEAN = _SLOTS = range(3)
 
@@ -26,7 +27,7 @@ class Behaviour:
         self._figures = SharedArray(scratch, "behaviour", len(_SLOTS))
         self._file = scratch.folder and scratch.folder / "behaviour.json"
         self._episodes: list[Episode] = []
-        self._adwin = Adwin()
+        self._adwin = Adwin(_DELTA)
 
     def observe(self, gain: float, recommender: Recommender) -> None:
         figures = self._figures.mine
@@ -36,7 +37,7 @@ class Behaviour:
             sides = msgspec.structs.asdict(cut)
             self._keep(Episode(kind="behaviour", time=stats.now or 0.0, position=position, detector=_DETECTOR, **sides))
             figures[_DRIFTS] += 1
-            self._adwin = Adwin()  # what is left from before the change would have it reported again
+            self._adwin = Adwin(_DELTA)  # what is left from before the change would have it reported again
         figures[_WIDTH], figures[_MEAN] = self._adwin.width, self._adwin.mean
 
     def status(self) -> BehaviourStatus:

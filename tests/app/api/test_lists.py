@@ -107,3 +107,4 @@ def test_a_read_waits_for_its_position(http, tag):
     response = http.get(f"/recommend/{tag}?after={position + 10**6}")
     assert refusal(response, 503)["code"] == "unavailable"
     assert int(response.headers["retry-after"]) > 0
+    assert named(http.get(f"/drift?after={int(time.time())}")) == [(None, "after")]

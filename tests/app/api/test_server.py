@@ -171,7 +171,11 @@ def test_sigterm_lets_a_request_in_hand_finish(service):
 
 def test_unknown_routes_and_methods(http):
     assert refusal(http.get("/nothing"), 404)["code"] == "not_found"
-    for method, path, allowed in [("GET", "/interactions", "POST"), ("POST", "/stats", "GET, HEAD")]:
+    for method, path, allowed in [
+        ("GET", "/interactions", "POST"),
+        ("POST", "/stats", "GET, HEAD"),
+        ("PUT", "/users/a/merge", "POST"),
+    ]:
         response = http.request(method, path)
         refusal(response, 405)
         assert response.headers["allow"] == allowed
