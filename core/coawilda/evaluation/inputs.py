@@ -49,13 +49,13 @@ def to_configs(models: ModelChoices, settings: Mapping[str, Any] | None = None) 
         if not paths:
             known = {field for config in configs.values() for field in model_class(config.model).Params.model_fields}
             raise InputError(f"no setting is named {name!r}. The parameters are: {', '.join(sorted(known)) or 'none'}")
-        configs |= {label: with_value(configs[label], path, value) for label, path in paths.items()}
+        configs |= {label: _with_value(configs[label], path, value) for label, path in paths.items()}
     for config in configs.values():  # a mistake in the last must not wait for the others to run
         build_model(model_class(config.model), config.params, config)
     return configs
 
 
-def with_value(config: Config, path: Iterable[str], value: object) -> Config:
+def _with_value(config: Config, path: Iterable[str], value: object) -> Config:
     """A copy of `config` that holds `value` at a path such as ("params", "rate")."""
     *tables, name = path
     table = fields = config.model_dump()
@@ -65,7 +65,7 @@ def with_value(config: Config, path: Iterable[str], value: object) -> Config:
             raise InputError(f"{key} is a single setting, so it has no {name!r}")
     table[name] = value
     try:
-        return Config.model_validate_json(json.dumps(fields))
+        return Config.model_validate_json(json.dumps(fields, default=str))
     except ValidationError as error:
         raise InputError(f"{'.'.join([*tables, name])}: {error.errors()[0]['msg']}") from None
 

@@ -1,0 +1,58 @@
+import shutil
+
+import pytest
+from msgspec.structs import replace
+from playwright.sync_api import sync_playwright
+
+from coawilda import Config, Interaction
+from coawilda.datasets.generated import news_stream
+from coawilda.datasets.stream import Stream
+from coawilda.evaluation import Protocol, evaluate
+from coawilda.evaluation.text import find_drifts
+from coawilda.topics.episodes import WordChange
+from coawilda_app.report import page, tables, terminal
+from tests.support.toy_models import Alike, Latest
+
+CHROMIUM = shutil.which("chromium")
+MARKUP = '"></title></svg></style><img src=x><b>&amp;[bold]'
+
+
+@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
+def test_the_page_stands_alone_marks_drifts_and_shows_text_as_text(tmp_path):
+    stream = news_stream(items=600, users=40, interactions=1200)
+    results = evaluate(stream, {MARKUP: Alike, "latest": Latest})
+    drifts = find_drifts(stream, Config())
+    drifts.episodes[:] = [replace(episode, rising_words=(WordChange(MARKUP, 0, 1),)) for episode in drifts.episodes]
+    while_scoring = [episode for episode in drifts.episodes if episode.time >= results[0].exam.questions["time"][0]]
+    path = tmp_path / "report.html"
+    page.write(path, page.ranking_page(results, drifts, MARKUP))
+
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 400, "height": 800})
+        requests = []
+        tab.on("request", lambda request: requests.append(request.url))
+        tab.goto(path.as_uri())
+
+        assert requests == [path.as_uri()]
+        assert tab.locator("img, b, script").count() == 0
+        for place in ("td", "svg text", ".legend li", "pre", ".words td"):
+            assert any(MARKUP in text for text in tab.locator(place).all_text_contents())
+        curve = tab.get_by_role("img", name="Recall@10")
+        assert curve.locator("polyline").count() == 2
+        assert curve.locator(".drift").count() == len(while_scoring) > 0
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_one_undated_miss_still_makes_a_page():
+    stream = Stream.from_events([Interaction("ann", "a")])
+    results = evaluate(stream, Alike, protocol=Protocol(start=0))
+    text = page.ranking_page(results, find_drifts(stream, Config()), "")
+    assert "No drift was detected" in text
+    assert "nan" not in text
+
+
+def test_a_terminal_shows_text_as_text(capsys):
+    terminal.print_tables([tables.Table("Title", ["model"], [["[bold]a"], ["\x1b[2Jb"]])])
+    shown = capsys.readouterr().out
+    assert "[bold]a" in shown
+    assert "\x1b[2J" not in shown
