@@ -3,6 +3,7 @@
 import json
 import random
 import subprocess
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -18,19 +19,23 @@ def overload(store, seconds, connections=32, batch=10_000, queue=50_000):
     """The users and items are few, so that only a backlog could make memory grow."""
     chance = random.Random(0)
     rows = [{"user_id": chance.randrange(200), "item_id": chance.randrange(2000)} for _ in range(batch)]
-    body = json.dumps(rows)
+    body, refused = json.dumps(rows), threading.Event()
 
     def flood(url, deadline):
         answers = Counter()
         with httpx.Client(timeout=60, trust_env=False, verify=False) as client:
-            while not answers or time.monotonic() < deadline:
+            while time.monotonic() < deadline + (0 if refused.is_set() else 30):
                 answer = client.post(f"{url}/interactions", content=body, headers={"Content-Type": "application/json"})
                 answers[answer.status_code] += 1
                 if answer.status_code == 503:
+                    refused.set()
                     time.sleep(int(answer.headers["Retry-After"]))
         return answers
 
-    with deployment(store, max_queued_events=queue) as (service, _), ThreadPoolExecutor(connections) as pool:
+    with (
+        deployment(store, max_queued_events=queue, store_timeout_seconds=30) as (service, _),
+        ThreadPoolExecutor(connections) as pool,
+    ):
         before = peak = _resident_mb(service)
         floods = [pool.submit(flood, service.url, time.monotonic() + seconds) for _ in range(connections)]
         while not all(each.done() for each in floods):

@@ -12,7 +12,7 @@ from coawilda.events import Event
 from coawilda.recommender import Recommender
 from coawilda_app.engine.applier import Applier, ApplyHook
 from coawilda_app.engine.crew import Crew
-from coawilda_app.engine.entries import Author, erases
+from coawilda_app.engine.entries import Author, erases, frees_room
 from coawilda_app.engine.follower import (
     Follower,
     ForkedError,
@@ -111,7 +111,7 @@ class Engine:
             raise Unavailable(NOT_READY)
         if not events:
             return Receipt(0, 0, self._follower.state.mark.position)
-        if self._keeper.is_short_of_room and not erases(events):
+        if self._keeper.is_short_of_room and not frees_room(events):
             raise Unavailable(NO_ROOM, retry_after=5)
         pending = self._queue.add(events)
         self._wake.set()

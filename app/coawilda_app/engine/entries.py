@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from msgspec import Raw, Struct, ValidationError, msgpack
 
 from coawilda.config import Config
-from coawilda.events import Event, UserDeletion, UserMerge
+from coawilda.events import Event, ItemDeletion, UserDeletion, UserMerge
 from coawilda_app.store.base import FORMAT, check_format
 
 _ERASURES = frozenset({UserDeletion, UserMerge})
@@ -74,3 +74,7 @@ def decode_entry(payload: bytes) -> Entry:
 
 def erases(events: Sequence[Event]) -> bool:
     return not _ERASURES.isdisjoint(map(type, events))
+
+
+def frees_room(events: Sequence[Event]) -> bool:
+    return set(map(type, events)) <= _ERASURES | {ItemDeletion}

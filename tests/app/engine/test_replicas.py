@@ -28,9 +28,10 @@ def view(user):
     return [Interaction(user, "a")]
 
 
-def stop_polling(engine):
+async def stop_polling(engine):
     """As if the process were held up. Returns the function that lets it go on."""
     engine._poll = lambda: None
+    await until(lambda: engine._wake._waiters and not engine._wake.is_set())  # until it is idle
     return lambda: delattr(engine, "_poll")
 
 
@@ -63,8 +64,7 @@ async def test_workers_reach_the_same_state(store_settings, crews):
 
 async def test_a_worker_knows_of_a_write_that_another_acknowledged(store_settings, crews):
     async with running(store_settings, crews[0]) as one, running(store_settings, crews[1]) as other:
-        resume = stop_polling(other)
-        await asyncio.sleep(0.05)
+        resume = await stop_polling(other)
         await one.write(view("ann"))
         assert not other.is_current()
         resume()
@@ -102,8 +102,7 @@ async def test_a_read_can_wait_for_a_position(redis, monkeypatch):
 
 async def test_a_replica_behind_the_trim_reloads_and_is_not_ready_meanwhile(redis):
     async with running(redis, snapshot_seconds=0.05) as one, running(redis) as other:
-        resume = stop_polling(other)
-        await asyncio.sleep(0.1)
+        resume = await stop_polling(other)
         receipt = await one.write(mixed_events(50))
         await until(lambda: [each.mark.position for each in snapshots_of(redis)] == [receipt.position] * 2)
         resume()
@@ -176,8 +175,7 @@ async def test_a_store_that_lost_entries_is_restored_from_memory(redis, redis_se
 async def test_the_replica_that_has_most_restores_a_flushed_store(redis, redis_server, monkeypatch):
     monkeypatch.setattr("coawilda_app.engine.keeper._BIDDING_SECONDS", 1.5)
     async with running(redis) as leading, running(redis) as trailing:
-        resume_leading, resume_trailing = stop_polling(leading), stop_polling(trailing)
-        await asyncio.sleep(0.1)
+        resume_leading, resume_trailing = await stop_polling(leading), await stop_polling(trailing)
         await leading.write(view("ann"))
         redis_server.client.flushall()
         resume_trailing()
@@ -194,9 +192,7 @@ async def test_a_replica_leaves_a_branch_that_the_log_has_left(redis, redis_serv
         earlier = backup(redis_server)
         for _ in range(2):
             await stranded.write(view("ann"))
-        await until(lambda: stranded._keeper._is_tidy)
-        resume = stop_polling(stranded)
-        await asyncio.sleep(0.1)
+        resume = await stop_polling(stranded)
         roll_back(redis_server, earlier)
         async with running(redis) as other:
             for _ in range(writes_after):

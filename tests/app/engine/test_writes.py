@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from coawilda import Recommender
-from coawilda.events import Interaction, Item, UserDeletion
+from coawilda.events import Interaction, Item, ItemDeletion, UserDeletion
 from coawilda_app.engine import Receipt, Unavailable, writes
 from coawilda_app.store.base import StoreError
 from coawilda_app.store.sqlite import SqliteStore
@@ -113,7 +113,7 @@ async def test_writes_do_not_wait_for_ever_behind_a_stuck_snapshot(folder, monke
             released.set()
 
 
-async def test_with_no_room_for_a_snapshot_only_erasures_are_taken(folder, monkeypatch):
+async def test_with_no_room_for_a_snapshot_only_deletions_are_taken(folder, monkeypatch):
     async with running(folder, snapshot_seconds=0.05) as engine:
         await engine.write([view()])
         with monkeypatch.context() as patch:
@@ -121,7 +121,7 @@ async def test_with_no_room_for_a_snapshot_only_erasures_are_taken(folder, monke
             await until(lambda: not engine.status().store_up)
             with pytest.raises(Unavailable, match="full"):
                 await engine.write([view()])
-            await engine.write([UserDeletion("ann")])
+            await engine.write([UserDeletion("ann"), ItemDeletion("a")])
         assert (await write_eventually(engine, [view()])).accepted == 1
 
 

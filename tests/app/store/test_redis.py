@@ -132,7 +132,7 @@ def test_persistence_is_checked_as_far_as_redis_allows(arguments, warning, caplo
 def test_an_append_waits_for_the_connected_replicas(rights):
     with replicated() as (primary, replica):
         primary.client.execute_command("ACL", "SETUSER", "app", "on", ">word", "~*", "+@all", rights)
-        with connect(primary.url.replace("//", "//app:word@")) as store:
+        with connect(primary.url.replace("//", "//app:word@"), store_timeout_seconds=6) as store:
             store.begin(b"first")
             store.append(b"second", store.head())
             assert replica.client.xlen("{coawilda}:log") == 2
