@@ -81,8 +81,9 @@ def run(articles, seed, mixtures):
     false_alarms = len(alarms([terms for terms, _ in rng.sample(articles, SHUFFLED)], seed))
     median = statistics.median(delays.values())
     print(
-        f"seed {seed}: {outcomes[True]} of {outcomes.total()} shifts reported once and in time; delay: median {median}, "
-        f"longest {max(delays.values())}, acq to earn {delays['acq to earn']}; {false_alarms} alarms when shuffled"
+        f"seed {seed}: {outcomes[True]} of {outcomes.total()} shifts reported once and in time; "
+        f"delay: median {median}, longest {max(delays.values())}, acq to earn {delays['acq to earn']}; "
+        f"{false_alarms} alarms when shuffled"
     )
     return not outcomes[False] and median <= MAX_MEDIAN_DELAY and false_alarms <= MAX_SHUFFLED_ALARMS
 

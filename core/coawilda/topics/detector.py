@@ -26,7 +26,8 @@ class Detector:
         self._place(rows)
         self._names = ["likelihood", *(f"topic {topic}" for topic in range(config.count))]
         self._gains = np.array([1.0, *[_TOPIC_GAIN] * config.count])
-        self._adwins = AdwinBank(len(self._names), config.delta / len(self._names))
+        # More series give more chances of a false alarm, though not in proportion, as they move together.
+        self._adwins = AdwinBank(len(self._names), config.delta / len(self._names) ** 0.5)
 
     @classmethod
     def from_counts(cls, rows: Rows, counts: Floats, config: TopicConfig) -> "Detector":

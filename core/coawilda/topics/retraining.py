@@ -87,8 +87,8 @@ def _compact(corpus: Corpus, vocabulary: int) -> tuple[Rows, Corpus]:
 def _without(corpus: Corpus, counts: Floats) -> Floats:
     """`counts` less the corpus's share of each word, which online learning has put there already."""
     own, total = np.bincount(corpus.words, corpus.counts), counts.sum(axis=1)
-    remaining = np.divide(total - own, total, out=np.zeros(len(own)), where=total > own)
-    return counts * remaining.astype(np.float32)[:, None]
+    remaining: Floats = np.divide(total - own, total, out=np.zeros(len(own)), where=total > own).astype(np.float32)
+    return counts * remaining[:, None]
 
 
 def _detector(

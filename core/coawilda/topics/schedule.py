@@ -7,7 +7,8 @@ from coawilda.arrays import State
 FIRST_FIT = 16  # documents
 _GROWTH = 2
 _LAST_REFRESH = 2_000
-_MAX_HELD_OUT = 200
+_HELD_OUT_SHARE = 2 / 3  # a long reference for ADWIN is worth more than a sharper detection model
+_MAX_HELD_OUT = 300
 _SWEEPS = 5
 _SWEEPS_FROM_NOTHING = 20
 
@@ -41,7 +42,7 @@ class Schedule:
             return None
         documents = min(self._since_cut, available)
         sweeps = _SWEEPS_FROM_NOTHING if documents == ever else _SWEEPS
-        return Plan(documents, min(documents // 2, _MAX_HELD_OUT), sweeps)
+        return Plan(documents, min(int(documents * _HELD_OUT_SHARE), _MAX_HELD_OUT), sweeps)
 
     def after_cut(self, documents: int) -> Plan:
         self._since_cut = documents
