@@ -68,3 +68,5 @@ def tune(
     output.write_text(tomli_w.dumps(fields), encoding="utf-8")
     show(outcome.summary(), [tables.parameters(outcome), *tables.comparison([outcome.default, outcome.tuned])], as_json)
     typer.echo(f"wrote {output}, for `serve --config` and `evaluate --config`", err=True)
+    if outcome.tuned.lead_over(outcome.default).value <= 0:
+        typer.echo("it did no better than the defaults on the later events, so you may as well keep those", err=True)

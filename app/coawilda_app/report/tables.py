@@ -33,6 +33,8 @@ def _overview(results: Sequence[Result]) -> Table:
     )
     if 0 < first["sampled"] < first["scored"]:
         note += f" Coverage, and ranks past {first.protocol.cutoffs[-1]:,}, are from a sample of {first['sampled']:,}."
+    if others := [f"{result.model} on {result['scored']:,}" for result in results if not first.is_paired_with(result)]:
+        note += f" Other feedback weights choose other events, and so scored {', '.join(others)}."
     rows = [
         [
             result.model,
