@@ -34,8 +34,8 @@ _SWEEP = np.dtype(
 
 class AlsParams(Params):
     dimension: Dimension = 10
-    confidence: Annotated[float, searched(1, 80, "α: how much more an event weighs than a zero.", ge=0, le=1e4)] = 10
-    penalty: Annotated[float, searched(0.01, 100, "λ: the weight of squared lengths.", ge=1e-4, le=1e6)] = 1
+    confidence: Annotated[float, searched(1, 80, "α: how much more an event weighs than a zero.", ge=0, le=1e4)] = 5
+    penalty: Annotated[float, searched(0.01, 100, "λ: the weight of squared lengths.", ge=1e-4, le=1e6)] = 3
     period_hours: Period = 24
     passes: Passes = 3
     pace: Pace = 2000

@@ -6,12 +6,12 @@ import numpy as np
 
 from coawilda.arrays import Array, Floats, Rows
 from coawilda.config import Config
-from coawilda.jit import kernel
+from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, descend_step, new_descent, products, start
 from coawilda.models.parts.lanes import row_mix, table
 from coawilda.models.parts.settings import Decay, Dimension, Negatives, Penalty, Rate, Spread
-from coawilda.numeric import ONE, ZERO
+from coawilda.numeric import ONE
 from coawilda.steps import HISTORY, STRANGER, Query, Steps
 
 # The rows of the scratch table.
@@ -20,11 +20,11 @@ _TASTE, _CHANGE = 0, 1
 
 class AsymmetricParams(Params):
     dimension: Dimension = 48
-    rate: Rate = 0.2
+    rate: Rate = 0.17
     penalty: Penalty = 0.0
-    spread: Spread = 0.01
+    spread: Spread = 0.04
     negatives: Negatives = 40
-    decay: Decay = 0.8
+    decay: Decay = 0.85
 
 
 class Asymmetric(Factors):
@@ -72,7 +72,7 @@ def _shares(decay: float, own_share: float) -> Floats:
     return np.column_stack([weights, np.full(HISTORY + 1, own_share)]).astype(np.float32)
 
 
-@kernel
+@inline
 def _taste(
     scratch: Floats,
     users: Floats,
@@ -82,7 +82,7 @@ def _taste(
     history: Rows,
     strengths: Floats,
 ) -> None:
-    row_mix(scratch, _TASTE, ZERO, scratch, _TASTE, ZERO)
+    scratch.fill(0)
     if shares[-1] > 0 and user_row != STRANGER:
         row_mix(scratch, _TASTE, ONE, users, user_row, shares[-1])
     for index in range(len(history)):
@@ -103,12 +103,12 @@ def _learn(
     for step in steps:
         if step.gain == 0:
             continue
-        user_row, length = np.int64(step.user_row), step.history_length
+        user_row, length = step.user_row, step.history_length
         shares, history, strengths = all_shares[length], step.history[:length], step.strengths[:length]
         start(history_items, step.item_row, descent, 3 * step.serial + 2)
         _taste(scratch, users, history_items, shares, user_row, history, strengths)
 
-        row_mix(scratch, _CHANGE, ZERO, scratch, _TASTE, -ONE)
+        row_mix(scratch, _CHANGE, ONE, scratch, _TASTE, -ONE)
         descend_step(scratch, _TASTE, items, step, descent)
         row_mix(scratch, _CHANGE, ONE, scratch, _TASTE, ONE)
 

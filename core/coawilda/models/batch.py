@@ -27,7 +27,7 @@ from coawilda.steps import Query, Steps
 class BatchParams(Params):
     dimension: Dimension = 10
     rate: Rate = 0.07
-    penalty: Penalty = 0.0
+    penalty: Penalty = 0.005
     spread: Spread = 0.05
     negatives: Negatives = 20
     period_hours: Period = 168

@@ -17,7 +17,7 @@ from coawilda.topics.config import TopicConfig
 class AwildaParams(Params):
     rate: Rate = 0.04
     user_penalty: Penalty = 0.01
-    spread: Spread = 0.1
+    spread: Spread = 0.05
 
 
 class CoAwildaParams(AwildaParams):
@@ -107,7 +107,8 @@ def _add_item(items: Floats, topics: Floats, offsets: Floats, row: int, descents
 def _learn(users: Floats, items: Floats, topics: Floats, offsets: Floats, descents: Array, steps: Steps) -> None:
     for step in steps:
         if step.gain > 0:
-            _add_item(items, topics, offsets, np.int64(step.item_row), descents, step.serial)  # it may be unposted
+            start(offsets, step.item_row, descents[0], scramble(step.serial, step.item_row))  # if never posted
+            _join(items, topics, offsets, step.item_row)
             stride = _move_user(users, items, step, descents[0])
             row_mix(offsets, step.item_row, descents[0].item_keep, users, step.user_row, stride)  # line 13
             _join(items, topics, offsets, step.item_row)  # line 14

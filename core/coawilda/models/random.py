@@ -10,7 +10,7 @@ from coawilda.steps import Query, Steps
 
 
 class Random(Model):
-    """A score is a hash of the seed, the step, the user and the item, so each list is fresh and reads change nothing."""
+    """A score is a hash of the seed, the step, the user and the item, so lists vary and reads change nothing."""
 
     def learn(self, steps: Steps) -> None:
         pass

@@ -8,7 +8,7 @@ from coawilda.models.parts.settings import Rate, searched
 
 
 class SvdPlusPlusParams(AsymmetricParams):
-    rate: Rate = 0.3
+    rate: Rate = 0.25
     own_share: Annotated[float, searched(0.1, 0.9, "w: the share of the user's own factor.", ge=0, le=1)] = 0.5
 
 

@@ -13,6 +13,7 @@ from coawilda.models.parts.lanes import row_dot, row_mix, table
 from coawilda.numeric import ONE, ZERO, random_unit
 from coawilda.steps import Query, Steps
 
+_USUAL_WIDTH = 16
 _MOST_WEIGHT = np.float32(3)  # so that one event cannot outweigh all that came before
 
 _DESCENT = np.dtype(
@@ -52,9 +53,10 @@ class Factors(Model):
         return scores
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
-        item, others = self.items[query.history[0]], self.items[candidates]
-        lengths = np.linalg.norm(others, axis=1) * np.linalg.norm(item)
-        return {"factors": np.maximum(others @ item, ZERO) / np.maximum(lengths, np.float32(1e-12))}
+        row, overlaps = query.history.item(0), np.empty(len(candidates), np.float32)
+        products(self.items, row, self.items, candidates, overlaps)
+        lengths = np.linalg.norm(self.items[candidates], axis=1) * np.linalg.norm(self.items[row])
+        return {"factors": np.maximum(overlaps, ZERO) / np.maximum(lengths, np.float32(1e-12))}
 
     def merge_users(self, user_row: int, source_row: int) -> None:
         super().merge_users(user_row, source_row)
@@ -68,11 +70,21 @@ class Factors(Model):
 
 def closeness_to_one(scores: Floats) -> Floats:
     """A model that has only ever seen ones ranks by how near it comes to 1, from either side."""
-    return -np.abs(scores - ONE)
+    scores -= ONE
+    np.negative(np.abs(scores, out=scores), out=scores)
+    return scores
 
 
 @kernel
 def products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
+    if users.shape[1] == items.shape[1] == _USUAL_WIDTH:  # the same loop, which the compiler can now unroll
+        _products(users, user_row, items, candidates, scores)
+    else:
+        _products(users, user_row, items, candidates, scores)
+
+
+@inline
+def _products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
     for place in range(len(candidates)):
         scores[place] = row_dot(users, user_row, items, candidates[place])
 

@@ -83,10 +83,10 @@ def _learn(partners: Lists, counts: Doubles, fades: Floats, kept: int, both_ways
     for step in steps:
         if step.gain == 0:
             continue
-        row, gain = np.int64(step.item_row), min(step.gain, _MOST_WEIGHT)
+        row, gain = step.item_row, min(step.gain, _MOST_WEIGHT)
         counts[row] += gain
         for index in range(min(step.history_length, len(fades))):
-            earlier, weight = np.int64(step.history[index]), gain * fades[index]
+            earlier, weight = step.history[index], gain * fades[index]
             if earlier != row:
                 strengthen(partners, earlier, row, weight, kept)
                 if both_ways:
@@ -121,8 +121,7 @@ def _score(
         scores[place] += np.float32(_TIE_BREAK) * count / (count + np.float32(100))
 
     if len(sums) < 8 * reached:
-        for row in range(len(sums)):
-            sums[row] = 0
+        sums.fill(0)
     else:
         for index in range(depth):
             for slot in values_of(partners, history[index]):

@@ -72,5 +72,5 @@ def _keep_strongest(slots: Array, kept: int) -> None:
 def _count_from(slots: Array, least_bits: int) -> int:
     count = 0
     for place in range(len(slots)):
-        count += np.float32(slots[place].weight).view(np.int32) >= least_bits
+        count += int(np.float32(slots[place].weight).view(np.int32) >= least_bits)
     return count
