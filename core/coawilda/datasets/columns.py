@@ -78,7 +78,7 @@ class Columns:
     def __init__(self, options: ReadOptions) -> None:
         given: Mapping[str, Any] = options
         self._chosen = {
-            option.removesuffix("_column"): [names] if isinstance(names, str) else list(map(str, names))
+            option.removesuffix("_column"): [str(names)] if isinstance(names, str | int) else list(map(str, names))
             for option, names in given.items()
             if option.endswith("_column")
         }
@@ -132,4 +132,4 @@ def _among(names: Sequence[str], wanted: Iterable[str]) -> list[str]:
 @lru_cache(4096)
 def _plain(name: str) -> str:
     """`User ID`, `userId` and `user_id (required)` are one name."""
-    return re.sub(r"\(.*\)|[\W_]", "", unicodedata.normalize("NFKC", name)).casefold()
+    return re.sub(r"\(.*\)|[^\w\x00]|_", "", unicodedata.normalize("NFKC", name)).casefold()

@@ -39,6 +39,8 @@ def open_file(database: Database, path: Path, kind: Kind, options: ReadOptions) 
 
 def open_frame(database: Database, frame: object) -> Table:
     name = database.new_name()
+    if any(getattr(getattr(frame, "index", None), "names", ())):  # pandas users often keep ids or times there
+        frame = frame.reset_index(allow_duplicates=True)  # type: ignore[attr-defined]
     try:
         database.connection.register(name, frame)
     except duckdb.InvalidInputException:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from coawilda.datasets.columns import Columns, Kind, flag
 from coawilda.datasets.database import Database, literal
@@ -57,7 +58,7 @@ class Rows:
         if "user" not in self.fields or "time" in self.fields or columns.is_off("time"):
             return
         # Taking the file's order for the order in time would be a silent mistake.
-        for name in self._unused:
+        for name in self._unused[:100]:
             values = f"(SELECT {self._table.columns[name].text} AS value FROM {self._table.source} LIMIT 100)"
             if self._mostly(f"regexp_matches(value, '{_LOOKS_LIKE_TIME}')", values):
                 raise InputError(
@@ -67,7 +68,8 @@ class Rows:
 
     def _pick(self) -> str:
         values = ", ".join(f"({self._value(field)})::VARCHAR AS {field}" for field in self._kind.usual_names)
-        anything = ", ".join(column.text for column in self._table.columns.values())
+        names = [*chain(*self.fields.values()), *self._unused[:10]]  # enough to tell a blank row in a wide table
+        anything = ", ".join(self._table.columns[name].text for name in names)
         fault = f"({self._table.fault})::VARCHAR"
         blank = f"coalesce({anything}, {fault}) IS NULL"
         picked = self._database.store(f"SELECT {values}, {fault} AS fault, {blank} AS blank FROM {self._table.source}")
@@ -83,8 +85,11 @@ class Rows:
         texts = [column.text for column in columns]
         if field == "time" and len(texts) > 1:
             day, clock = texts[:2]
-            joined = f"regexp_replace({day}, '[ T]00:00:00$', '') || ' ' || {clock}"
-            return rf"CASE WHEN regexp_matches({clock}, '^\d\d?:\d\d') THEN {joined} ELSE coalesce({clock}, {day}) END"
+            return rf"""CASE
+                WHEN regexp_matches({clock}, '^\d\d?:\d\d')
+                    THEN regexp_replace({day}, '[ T]00:00:00$', '') || ' ' || {clock}
+                WHEN length({clock}) >= 8 THEN {clock}
+                ELSE {day} END"""  # a longer `time` holds the date too, and a shorter one is a duration
         if field == "categories":
             return f"to_json(flatten([{', '.join(map(_as_list, texts))}]))"
         return texts[0] if len(texts) == 1 else f"concat_ws(chr(10), {', '.join(texts)})"

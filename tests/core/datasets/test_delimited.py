@@ -57,6 +57,11 @@ def test_another_encoding_is_asked_for(read, encoding):
     assert list(read(CLEAN.encode(encoding), encoding=encoding)) == EXPECTED
 
 
+def test_utf_16_with_no_mark_is_not_misread(read):
+    with pytest.raises(InputError, match="no column of user ids"):
+        read("user,item\nu,a\n".encode("utf-16-le"))
+
+
 def test_skipped_rows_are_counted_by_reason(read):
     bad = ',a,1,view\n,b,1,view\nu,,1\nu,a,,view\nu,a,soon,view\nu,a,1,view,x\nu,a,1,view,x,y,z\n"u" v,a,1\n(9 rows)\n'
     stream = read(CLEAN + bad)

@@ -60,6 +60,12 @@ def test_a_frame_is_copied():
     assert list(stream) == [Item("2", categories=("a|b", "c")), Interaction("1", "2")]
 
 
+def test_ids_in_a_frames_index_and_numbered_columns():
+    items = pd.DataFrame({"item_id": [2], "title": ["Rain"]}).set_index("item_id")
+    stream = Stream.from_frames(pd.DataFrame([[1, 2]]), items, user_column=0, item_column=1)
+    assert list(stream) == [Item("2", "Rain"), Interaction("1", "2")]
+
+
 def test_json_lines_keep_ids_and_count_bad_lines(read):
     lines = ['{"user":123456789012345678901234567890,"item":"1.0"}', "", "{oops", '{"user":" u","item":7,"event_id":1}']
     stream = read("\n".join(lines), "log.jsonl")

@@ -99,8 +99,8 @@ def test_small_milliseconds_among_large_ones(times):
 
 
 def test_date_and_time_in_two_columns(read):
-    (event,) = read("User,Item,Date,Time\nu,a,31/01/2024,3:05 PM\n")
-    assert event.timestamp == at(2024, 1, 31, 15, 5)
+    stream = read("User,Item,Date,Time\nu,a,31/01/2024,3:05 PM\nu,a,31/01/2024,1706713500\nu,a,01/02/2024,35\n")
+    assert [event.timestamp for event in stream] == [at(2024, 1, 31, 15, 5)] * 2 + [at(2024, 2, 1)]
 
 
 def test_times_under_an_unusual_name_are_not_passed_over(read):
