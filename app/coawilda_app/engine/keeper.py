@@ -52,6 +52,9 @@ class Keeper:
         await self.refresh()
         is_short = await self._lacks_room()
         if now >= self._next_attempt:
+            if await self._link.call(self._store.has_gaps):
+                log.error("entries were removed from the log: taking snapshots that make up for them")
+                self._is_urgent = True
             if not self._has_covered(2) and (is_short or self._is_due()):
                 await self._snapshot()
                 is_short = await self._lacks_room()

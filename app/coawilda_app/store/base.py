@@ -84,6 +84,10 @@ class Store(ABC):
     def head(self) -> Mark | None:
         return self.read(after=2**53).head
 
+    def has_gaps(self) -> bool:
+        """Whether another client of a shared store has removed entries."""
+        return False
+
     @abstractmethod
     def room(self) -> int | None:
         """Free bytes, if there is a known limit."""

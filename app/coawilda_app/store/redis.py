@@ -81,6 +81,9 @@ class RedisStore(Store):
         records = [Record(row[0], row[1].decode(errors="replace"), row[2]) for row in rows]
         return Page(Mark(log.decode(), int(position), checksum.decode()), records)
 
+    def has_gaps(self) -> bool:
+        return bool(self._run(scripts.HAS_GAPS))
+
     def room(self) -> int | None:
         with self._connected() as client:
             memory = info(client, "memory")
@@ -126,9 +129,12 @@ class RedisStore(Store):
             transaction.pexpire(key, _LEASE_MS)
             transaction.pexpire(self._prefix + "lease", _LEASE_MS)
             transaction.execute()
+            # Redis drops a replica that falls far behind, and appends would then no longer wait for it.
+            if self._replicas and client.wait(self._replicas, self._wait_ms) < self._replicas:
+                raise RedisError("a Redis replica does not keep up with a snapshot")
 
     def publish(self, name: str, manifest: bytes, mark: Mark, keep: str | None, trim_through: int) -> None:
-        self._adopt(scripts.PUBLISH, name, keep, manifest, *mark, trim_through + 1)
+        self._adopt(scripts.PUBLISH, name, keep, manifest, *mark, trim_through)
 
     def replace(self, name: str, manifest: bytes, mark: Mark, expected: Mark | None) -> None:
         self._adopt(scripts.REPLACE, name, None, manifest, *mark, expected.checksum if expected else "")
@@ -169,7 +175,7 @@ class RedisStore(Store):
             if self._client is None:
                 self._client, self._replicas, self._next_count = self._address.connect(self._keys[0]), 0, 0.0
             client = self._client
-            if self._required_replicas is None and time.monotonic() >= self._next_count:
+            if self._required_replicas != 0 and time.monotonic() >= self._next_count:
                 self._count_replicas(client)
             yield client
         except (RedisError, RedisClusterException) as error:

@@ -12,6 +12,10 @@ local function set_head(log, position, checksum)
     redis.call('HSET', HEAD, 'log', log, 'position', position, 'checksum', checksum, 'format', {FORMAT})
 end
 
+local function trimmed()
+    return tonumber(redis.call('HGET', HEAD, 'trimmed') or 0)
+end
+
 local function holds(log, position, checksum)
     if head[1] ~= log or tonumber(head[2]) < tonumber(position) then return false end
     if head[2] == position then return head[3] == checksum end
@@ -63,10 +67,11 @@ end
 return {{head, records}}
 """
 
-# ARGV: token, chunks, name, manifest, the draft's mark, the first position to keep.
+# ARGV: token, chunks, name, manifest, the draft's mark, the position to trim through.
 PUBLISH = f"""{_SHARED}
 if not (holds(ARGV[5], ARGV[6], ARGV[7]) and adopt(unpack(ARGV))) then return 0 end
-redis.call('XTRIM', LOG, 'MINID', ARGV[8])
+redis.call('XTRIM', LOG, 'MINID', string.format('%d', ARGV[8] + 1))
+if tonumber(ARGV[8]) > trimmed() then redis.call('HSET', HEAD, 'trimmed', ARGV[8]) end
 return 1
 """
 
@@ -74,8 +79,13 @@ return 1
 REPLACE = f"""{_SHARED}
 if not ((head[3] or '') == ARGV[8] and adopt(unpack(ARGV))) then return 0 end
 redis.call('UNLINK', LOG)
+redis.call('HSET', HEAD, 'trimmed', ARGV[6])
 set_head(ARGV[5], ARGV[6], ARGV[7])
 return 1
+"""
+
+HAS_GAPS = f"""{_SHARED}
+return head[1] and redis.call('XLEN', LOG) < head[2] - trimmed()
 """
 
 # ARGV: position.

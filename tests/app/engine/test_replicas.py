@@ -172,6 +172,18 @@ async def test_a_store_that_lost_entries_is_restored_from_memory(redis, redis_se
     assert "restoring the store from memory" in caplog.text
 
 
+async def test_entries_that_were_removed_from_the_log_are_made_up_for(redis, redis_server, caplog):
+    async with running(redis, crash=True) as engine:
+        await engine.write(view("ann"))
+        redis_server.client.delete("{coawilda}:log")
+        await until(lambda: engine.status().snapshots == 2)
+    with store_of(redis) as store:
+        assert not store.has_gaps()
+    async with running(redis) as engine:
+        assert engine.recommender.history("ann")
+    assert "removed from the log" in caplog.text
+
+
 async def test_the_replica_that_has_most_restores_a_flushed_store(redis, redis_server, monkeypatch):
     monkeypatch.setattr("coawilda_app.engine.keeper._BIDDING_SECONDS", 1.5)
     async with running(redis) as leading, running(redis) as trailing:

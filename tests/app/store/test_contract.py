@@ -126,6 +126,7 @@ def test_publishing_keeps_one_other_snapshot_and_trims(store):
     assert store.manifests().keys() == {"b", "c"}
     assert store.read_chunk("a", 0) == b""
     assert [record.payload for record in whole_log(store)] == [b"three"]
+    assert not store.has_gaps()
 
 
 def test_the_log_goes_on_after_it_was_trimmed_to_nothing(store):
@@ -176,3 +177,4 @@ def test_replacing_needs_the_expected_head(store):
     assert store.read(0) == (new, [])
     assert store.manifests().keys() == {"new"}
     assert append(store, b"next").position == 41
+    assert not store.has_gaps()
