@@ -12,6 +12,7 @@ from statistics import fmean
 import numpy as np
 
 from coawilda import Config
+from coawilda.datasets.generated import news_stream
 from coawilda.datasets.reader import read_stream
 from coawilda.evaluation import Protocol, evaluate
 from coawilda.evaluation.metrics import difference, gains
@@ -99,13 +100,13 @@ CHECKS = {"first": first_paper, "second": second_paper, "retraining": retraining
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path, help="streams, each with items.csv and interactions.csv")
+    parser.add_argument("folders", nargs="+", type=Path, help="stream folders; `generated` is the demo's news")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--every", type=int, default=3, help="score one in this many eligible events")
     parser.add_argument("--only", nargs="+", choices=CHECKS, default=list(CHECKS))
     arguments = parser.parse_args()
     for folder in arguments.folders:
-        stream = read_stream(folder)
+        stream = news_stream(items=2000) if folder == Path("generated") else read_stream(folder)
         for name in arguments.only:
             print(f"## {folder.name}: {name}\n")
             CHECKS[name](stream, arguments.seeds, arguments.every)

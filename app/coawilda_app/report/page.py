@@ -70,7 +70,7 @@ def perplexity_page(comparison: Comparison, description: str) -> str:
     return _page(
         "AWILDA and online LDA",
         _table(tables.perplexity(comparison)),
-        line_plot(title, lines, x_title="documents", marks=marks, from_zero=False),
+        line_plot(title, lines, x_title="documents", marks=marks),
         element("h2", "Data"),
         element("pre", description),
     )
@@ -82,18 +82,14 @@ def write(path: Path, page: str) -> None:
 
 def _curves(results: Sequence[Result], episodes: Sequence[Episode]) -> Iterator[Element]:
     times = results[0].exam.questions["time"]
-    marks = _marks(episodes, lambda episode: int(times.searchsorted(episode.time)) if episode.time >= times[0] else -1)
-    plots = [("DCG@100", "dcg@100", False), ("Recall@10", "recall@10", False)]
-    whole = "dcg" in results[0]["curve"][0]
-    plots.append(
-        ("DCG over all items, mean so far", "dcg", True) if whole else ("DCG@100, mean so far", "dcg@100", True)
-    )
-    for title, name, running in plots:
+    marks = _marks(episodes, lambda at: int(times.searchsorted(at.time)) if times[0] <= at.time <= times[-1] else -1)
+    date_of, x_end = _dates(np.arange(len(times)), times), max(result["scored"] for result in results)
+    whole = all("dcg" in result["curve"][0] for result in results)
+    overall = ("DCG over all items", "dcg") if whole else ("DCG@100", "dcg@100")
+    for title, name, running in (("DCG@100", "dcg@100", False), ("Recall@10", "recall@10", False), (*overall, True)):
         lines = [_curve(result, name, running) for result in results]
-        shown = [mark for mark in marks if mark.x < len(times)]
-        yield line_plot(
-            title, lines, x_title="scored events", date_of=_dates(np.arange(len(times)), times), marks=shown
-        )
+        heading = f"{title}, mean so far" if running else title
+        yield line_plot(heading, lines, x_title="scored events", date_of=date_of, marks=marks, x_end=x_end)
 
 
 def _curve(result: Result, name: str, running: bool) -> Line:
@@ -115,7 +111,6 @@ def _likelihood(drifts: TextDrifts) -> Iterator[Element]:
         x_title="documents",
         date_of=_dates(documents, np.array([point.time for point in drifts.likelihoods])),
         marks=_marks(drifts.episodes, lambda episode: episode.document or 0),
-        from_zero=False,
     )
 
 

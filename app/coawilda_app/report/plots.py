@@ -9,7 +9,7 @@ from coawilda.evaluation.metrics import Estimate
 from coawilda_app.report.markup import element
 
 _WIDTH, _HEIGHT = 920, 330
-_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 40, 30, 58
+_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 58, 30, 58
 _BAR_ROW = 30
 _COLOURS = 8
 _MARK_GAP = 17  # pixels that a drift's number needs
@@ -52,12 +52,13 @@ def line_plot(
     x_title: str,
     date_of: Callable[[float], str] = lambda _: "",
     marks: Sequence[Mark] = (),
-    from_zero: bool = True,
+    x_end: float | None = None,
 ) -> Element:
+    """With `x_end`, both axes start from zero; without it, they fit the lines."""
     xs, ys = zip(*(point for line in lines for point in line.points), strict=True)
     floor = _HEIGHT - _BOTTOM
-    x = _Axis(0 if from_zero else min(xs), max(xs), (_LEFT, _WIDTH - _RIGHT), rounded=False)
-    y = _Axis(0 if from_zero else min(ys), max(ys), (floor, _TOP), rounded=True)
+    x = _Axis(0 if x_end else min(xs), x_end or max(xs), (_LEFT, _WIDTH - _RIGHT), rounded=False)
+    y = _Axis(0 if x_end else min(ys), max(ys), (floor, _TOP), rounded=True)
     parts = [_label(x_title, (_LEFT + _WIDTH - _RIGHT) / 2, _HEIGHT - 4)]
     for tick in y.ticks:
         parts.append(element("line", x1=_LEFT, x2=_WIDTH - _RIGHT, y1=y(tick), y2=y(tick), class_="grid"))
