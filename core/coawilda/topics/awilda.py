@@ -151,11 +151,11 @@ class Awilda:
     def _adopt_retraining(self) -> list[tuple[int, Floats]]:
         if self._pending is None:
             return []
-        result = self._pending.result()
+        plan, result = self._pending.plan, self._pending.result()
         self._pending = None
         self._lda.assign(result.rows, result.counts)
-        self._detector = result.detector
-        self._schedule.complete()
+        self._detector = result.detector or self._detector
+        self._schedule.complete(plan)
         return self._window.revise(result.thetas)
 
     # Reading

@@ -71,7 +71,9 @@ def _retrain(
         sweep(corpus, phi, by_document, by_word, (prior + by_document.sum(axis=0)).astype(np.float32), ETA)
 
     gammas = np.maximum(by_document, 0) + np.float32(ALPHA)
-    detector = _detector(plan, entries, rows, plain, phi, config) if config.adaptive else None
+    detector = None
+    if config.adaptive and plan.held_out is not None:
+        detector = _detector(plan.held_out, entries, rows, plain, phi, config)
     return Retrained(rows[known], np.maximum(by_word[known], 0), gammas / gammas.sum(axis=1, keepdims=True), detector)
 
 
@@ -92,10 +94,10 @@ def _without(corpus: Corpus, counts: Floats) -> Floats:
 
 
 def _detector(
-    plan: Plan, entries: list[Entry], rows: Rows, corpus: Corpus, phi: Floats, config: TopicConfig
+    held_out: int, entries: list[Entry], rows: Rows, corpus: Corpus, phi: Floats, config: TopicConfig
 ) -> Detector:
     """A model of the window alone. The held-out documents start its ADWINs off, so that it is never blind."""
-    trained = len(entries) - plan.held_out
+    trained = len(entries) - held_out
     counts = np.zeros((len(rows), config.count), np.float32)
     add_counts(counts, corpus.words[: corpus.starts[trained]], corpus.counts, phi)
     detector = Detector.from_counts(rows, counts, config)

@@ -7,6 +7,7 @@ from coawilda.arrays import State
 FIRST_FIT = 16  # documents
 _GROWTH = 2
 _LAST_REFRESH = 2_000
+_START_UP = {FIRST_FIT * _GROWTH**doublings for doublings in range(7)}
 _HELD_OUT_SHARE = 2 / 3  # a long reference for ADWIN is worth more than a sharper detection model
 _MAX_HELD_OUT = 300
 _SWEEPS = 5
@@ -17,7 +18,7 @@ class Plan(NamedTuple):
     """With the models and the window, which stand still until it takes effect, this decides a retraining."""
 
     documents: int  # the latest ones
-    held_out: int  # the last of them, which the detection model scores and does not learn from
+    held_out: int | None  # the last of them, which the detection model only scores; None leaves that model alone
     sweeps: int
 
 
@@ -39,7 +40,9 @@ class Schedule:
     def refresh(self, available: int, ever: int) -> Plan | None:
         """The refresh that is due, if any, given how many documents are at hand and how many there ever were."""
         if self._since_cut != self._refresh_at:
-            return None
+            # An early drift must not cost a young topic model its refits on everything.
+            young = ever == available and ever in _START_UP
+            return Plan(ever, None, _SWEEPS_FROM_NOTHING) if young else None
         documents = min(self._since_cut, available)
         sweeps = _SWEEPS_FROM_NOTHING if documents == ever else _SWEEPS
         return Plan(documents, min(int(documents * _HELD_OUT_SHARE), _MAX_HELD_OUT), sweeps)
@@ -48,8 +51,10 @@ class Schedule:
         self._since_cut = documents
         return Plan(documents, 0, _SWEEPS)
 
-    def complete(self) -> None:
+    def complete(self, plan: Plan) -> None:
         self.fits += 1
+        if plan.held_out is None:
+            return
         following = max(self._since_cut * _GROWTH, FIRST_FIT)
         self._refresh_at = following if following <= _LAST_REFRESH else 0
 

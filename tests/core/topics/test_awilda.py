@@ -118,8 +118,15 @@ def test_topics_keep_their_meaning_through_drifts_and_new_subjects_get_their_own
     assert len(awilda.episodes) == 2
     assert {topic: subject_of(awilda, topic) for topic in meanings} == meanings
     for row, subject in ((550, "x"), (850, "y")):
-        assert thetas[row].max() > 0.5
+        assert thetas[row][list(meanings)].sum() < 0.05
         assert subject_of(awilda, thetas[row].argmax()) == subject
+
+
+def test_an_early_drift_does_not_stop_the_refits_on_everything(texts):
+    awilda = fed(texts("ab", 150) + texts("x", 362))
+    watched = awilda.status().window
+    assert len(feed(awilda, texts("x", 1), 512)) == 513
+    assert (awilda.status().drifts, awilda.status().window) == (1, watched + 1)
 
 
 def test_without_adaptation_it_is_the_same_model_until_a_drift_and_ignores_that(texts):
