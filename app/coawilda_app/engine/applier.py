@@ -20,6 +20,8 @@ ApplyHook: TypeAlias = Callable[[Recommender, Sequence[Event], float], Applied]
 LIVE_SLICE_SECONDS = 0.001
 RECOVERY_SLICE_SECONDS = 0.05  # only health checks are answered then
 _MAX_RUN = 4096
+_SWAMPED_SECONDS = 0.01
+_LONGEST_TURN_SECONDS = 0.2
 
 
 class Applier:
@@ -43,8 +45,7 @@ class Applier:
         start = 0
         while start < len(events):
             if self._spent >= budget / 2:
-                await asyncio.sleep(0)
-                self._spent = 0.0
+                await self._give_way()
             if isinstance(events[start], Item | ItemPatch):
                 await self._retrain(recommender)
             write = bisect_right(ends, start)
@@ -63,6 +64,13 @@ class Applier:
 
     def slow_start(self) -> None:
         self._run_length = 16
+
+    async def _give_way(self) -> None:
+        """If requests swamp the event loop, take as long as they did. Otherwise a flood would stop all learning."""
+        began = thread_time()
+        await asyncio.sleep(0)
+        away = thread_time() - began
+        self._spent = -min(away, _LONGEST_TURN_SECONDS) if away > _SWAMPED_SECONDS else 0.0
 
     def _run(self, events: list[Event], start: int) -> list[Event]:
         """Interactions go together. Any other event costs far more, and goes alone."""

@@ -1,6 +1,7 @@
 import asyncio
 import random
 import threading
+import time
 
 import pytest
 
@@ -56,6 +57,23 @@ async def test_reads_run_during_a_large_write(folder):
             counts.add(engine.recommender.stats().interactions)
             await asyncio.sleep(0)
         assert len(counts) > 5
+
+
+async def test_learning_goes_on_while_requests_swamp_the_event_loop(folder):
+    async def turns_needed(seconds_each):
+        writing = asyncio.create_task(engine.write([Interaction(f"u{n % 99}", f"i{n % 97}") for n in range(5000)]))
+        counts = set()
+        while not writing.done():
+            counts.add(engine.recommender.stats().interactions)
+            until_time = time.thread_time() + seconds_each
+            while time.thread_time() < until_time:
+                pass
+            await asyncio.sleep(0)
+        return len(counts)
+
+    async with running(folder) as engine:
+        await turns_needed(0)
+        assert await turns_needed(0.03) <= await turns_needed(0) / 2 + 1
 
 
 async def test_a_retraining_runs_off_the_event_loop(folder, monkeypatch):
