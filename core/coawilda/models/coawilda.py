@@ -34,7 +34,7 @@ class CoAwilda(Factors):
         e = 1 − P·Q;   P ← P + η(e Q − λᵤ P);   ε ← ε + η(e P − λᵢ ε);   Q ← θ + ε
 
     Items rank by the closeness of P·Q to 1. K is the number of topics. P and ε start with deviation `spread`,
-    because the printed variance of 1/λ drowns θ, and nothing is learned.
+    because the printed variance of 1/λ drowns θ.
     """
 
     Params = CoAwildaParams

@@ -53,10 +53,10 @@ class Factors(Model):
         return scores
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
-        row, overlaps = query.history.item(0), np.empty(len(candidates), np.float32)
-        products(self.items, row, self.items, candidates, overlaps)
-        lengths = np.linalg.norm(self.items[candidates], axis=1) * np.linalg.norm(self.items[row])
-        return {"factors": np.maximum(overlaps, ZERO) / np.maximum(lengths, np.float32(1e-12))}
+        row, cosines = query.history.item(0), np.empty(len(candidates), np.float32)
+        products(self.items, row, self.items, candidates, cosines)
+        _to_cosines(self.items, row, candidates, cosines)
+        return {"factors": cosines}
 
     def merge_users(self, user_row: int, source_row: int) -> None:
         super().merge_users(user_row, source_row)
@@ -87,6 +87,15 @@ def products(users: Floats, user_row: int, items: Floats, candidates: Rows, scor
 def _products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
     for place in range(len(candidates)):
         scores[place] = row_dot(users, user_row, items, candidates[place])
+
+
+@kernel
+def _to_cosines(items: Floats, row: int, candidates: Rows, overlaps: Floats) -> None:
+    """Divide products by lengths, in place. Opposites are no more alike than strangers."""
+    own = row_dot(items, row, items, row)
+    for place in range(len(candidates)):
+        lengths = np.sqrt(own * row_dot(items, candidates[place], items, candidates[place]))
+        overlaps[place] = max(overlaps[place], ZERO) / max(lengths, np.float32(1e-12))
 
 
 @inline
