@@ -17,23 +17,33 @@ from coawilda.datasets.reader import read_stream
 from coawilda.evaluation import Protocol, evaluate
 from coawilda.evaluation.metrics import difference, gains
 from coawilda.evaluation.text import find_drifts
+from coawilda.models.batch import BatchOnlineParams
+from coawilda.models.coawilda import CoAwildaParams
 
 FIRST_PAPER = ["coawilda", "colda", "isgd", "knn", "awilda", "random"]  # in the order that it claims
-CONTROL = "colda at coawilda's rate"  # the paper gives the two different rates, which would pass for an effect of drift
 AFTER_A_DRIFT = 500  # scored events
 
 
 def first_paper(stream, seeds, every):
-    models = {name: name for name in FIRST_PAPER} | {CONTROL: Config(model="colda", params={"rate": 0.04})}
-    runs = run(stream, models, seeds, Protocol.paper(every))
+    """The paper gives each model other parameters, so two controls have CoAWILDA's and lack one thing each."""
+    shared = CoAwildaParams().model_dump()
+    controls = {
+        "no drift": Config(model="colda", params=shared),
+        "no text": Config(model="isgd", params=shared | {"dimension": Config().topics.count}),
+    }
+    runs = run(stream, {name: name for name in FIRST_PAPER} | controls, seeds, Protocol.paper(every))
     print_scores(runs, "dcg")
-    print_claims(runs, [*pairwise(FIRST_PAPER), ("coawilda", CONTROL)], math.inf)
+    print_claims(runs, [*pairwise(FIRST_PAPER), *(("coawilda", name) for name in controls)], math.inf)
 
 
 def second_paper(stream, seeds, every):
-    runs = run(stream, ["batch-online", "batch", "factor"], seeds, Protocol(every=every, sample=0))
+    """The online model is `batch-online` without its retrainings. `factor` is the same model with defaults of its own."""
+    both = BatchOnlineParams()
+    online = both.model_dump(include={"dimension", "penalty", "spread", "negatives"}) | {"rate": both.online_rate}
+    models = {"batch-online": "batch-online", "batch": "batch", "online": Config(model="factor", params=online)}
+    runs = run(stream, models | {"factor": "factor"}, seeds, Protocol(every=every, sample=0))
     print_scores(runs, "dcg@100")
-    print_claims(runs, [("batch-online", "batch"), ("batch-online", "factor")], 100)
+    print_claims(runs, [("batch-online", alone) for alone in ("batch", "online", "factor")], 100)
 
 
 def retraining(stream, seeds, every):
@@ -102,7 +112,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, help="stream folders; `generated` is the demo's news")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--every", type=int, default=3, help="score one in this many eligible events")
+    parser.add_argument("--every", type=int, default=5, help="score one in this many eligible events")
     parser.add_argument("--only", nargs="+", choices=CHECKS, default=list(CHECKS))
     arguments = parser.parse_args()
     for folder in arguments.folders:

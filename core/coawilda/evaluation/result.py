@@ -72,11 +72,17 @@ class Result:
         return np.array_equal(self.exam.questions["place"], other.exam.questions["place"])
 
     def _gains(self, cutoff: float) -> Array:
-        """Each event's DCG. Past the depth of `ranks`, the sample's gains are scaled up to stand for all events."""
-        values = gains(self.ranks, cutoff)
-        if cutoff > self.protocol.cutoffs[-1] and len(self.sampled):
-            beyond = gains(self.full_ranks, cutoff) - values[self.sampled]
-            values[self.sampled] += beyond * len(self.ranks) / len(self.sampled)
+        """Each event's DCG. Past the depth of `ranks`, the misses in the sample stand for all misses."""
+        if cutoff <= self.protocol.cutoffs[-1]:
+            return gains(self.ranks, cutoff)
+        if len(self.sampled) == len(self.ranks):
+            return gains(self.full_ranks, cutoff)
+        values, missed = gains(self.ranks), self.ranks == 0
+        probed = missed[self.sampled]
+        if len(tail := gains(self.full_ranks[probed], cutoff)):
+            values[missed] = tail.mean()
+            # These add up to nothing, but carry the sample's own error into the interval.
+            values[self.sampled[probed]] += (tail - tail.mean()) * missed.sum() / len(tail)
         return values
 
     @cached_property

@@ -79,7 +79,7 @@ def test_the_sample_estimates_dcg_over_all_items():
     exact, sampled, none = (evaluate(stream, Alike, protocol=Protocol(sample=size))[0] for size in ("all", None, 0))
     assert (exact["sampled"], sampled["sampled"]) == (exact["scored"], 100)
     assert sampled["intervals"]["dcg"][0] < exact["dcg"] < sampled["intervals"]["dcg"][1]
-    assert sampled["dcg"] == pytest.approx(exact["dcg"], abs=0.01)
+    assert sampled["dcg"] == pytest.approx(exact["dcg"], abs=0.003)
     assert none["dcg@100"] == exact["dcg@100"]
     assert "dcg" not in none.summary()
 
