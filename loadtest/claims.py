@@ -37,7 +37,7 @@ def first_paper(stream, seeds, every):
 
 
 def second_paper(stream, seeds, every):
-    """The online model is `batch-online` without its retrainings. `factor` is the same model with defaults of its own."""
+    """The online model is `batch-online` without its retrainings. `factor` is the same, with its own defaults."""
     both = BatchOnlineParams()
     online = both.model_dump(include={"dimension", "penalty", "spread", "negatives"}) | {"rate": both.online_rate}
     models = {"batch-online": "batch-online", "batch": "batch", "online": Config(model="factor", params=online)}
