@@ -1,0 +1,28 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import required
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")  # Playwright's event loop must be gone before any asyncio test starts
+def browser():
+    chromium = required("chromium", "chromium-browser", "google-chrome")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", *QUIET])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error, or on anything that the content security policy blocks."""
+    faults = []
+    with browser.new_context(locale="en-GB", viewport={"width": 1280, "height": 900}) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: line.text.startswith("Failed to load") or faults.append(line.text))
+        yield page
+    assert faults == []
