@@ -18,8 +18,16 @@ _IMPORT = re.compile(rb"^from coawilda\.([\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call. It runs without the GIL, and checks no bounds."""
+    """Compile `function` on its first call. It checks no bounds.
+
+    It keeps the GIL: beside a thread that is saving a snapshot, every release would cost a wait to get it back.
+    """
     return _compile(function)
+
+
+def background(function: Function) -> Function:
+    """Like `kernel`, for long work in another thread: it lets go of the GIL."""
+    return _compile(function, nogil=True)
 
 
 def inline(function: Function) -> Function:
@@ -27,10 +35,26 @@ def inline(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
+def fixed_types(function: Function) -> Function:
+    """Like `kernel`, for one that only Python calls, and always with the same types.
+
+    numba takes a microsecond to recognise each named tuple, so this asks it once. Other types would corrupt memory.
+    """
+    compiled: Any = _compile(function)
+    entry = None
+
+    def call(*arguments: object) -> object:
+        nonlocal entry
+        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return cast(Function, call)
+
+
 def _compile(function: Function, **options: bool) -> Function:
     # numba names its cache files after the function, and checks only the function's own source file.
     function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename))
-    compiled = numba.njit(function, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)
+    compiled = numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", **options)
     with suppress(RuntimeError):  # no folder is writable: compile on every start
         compiled.enable_caching()
     return cast(Function, compiled)

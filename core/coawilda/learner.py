@@ -44,7 +44,7 @@ class Learner:
         if not self._reads_text or not (new_text or set(item.categories) != set(before.categories)):
             return
         terms = self.topics.tokeniser(f"{item.title}\n{item.text}")
-        self.model.set_terms(row, [*terms, *(f"#{name}" for name in item.categories)])
+        self.model.set_terms(row, [*(f"#{name}" for name in item.categories), *terms])
         if not new_text:
             return
         if not terms:

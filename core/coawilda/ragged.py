@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from coawilda.arrays import Array, Rows, State, Streamed, grown
-from coawilda.jit import inline, kernel
+from coawilda.jit import background, inline, kernel
 
 _SPAN = np.dtype([("start", np.int64), ("length", np.int32), ("room", np.int32)])
 _ROWS_PER_PIECE = 4096
@@ -139,7 +139,7 @@ def _close_gaps(lists: Lists, rows_by_start: Array) -> None:
     lists.usage[0], lists.usage[1] = end, 0
 
 
-@kernel
+@background
 def _pack(spans: Array, values: Array, packed: Array) -> None:
     end = 0
     for span in spans:

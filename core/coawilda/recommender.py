@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self, Unpack
 
 from coawilda.arrays import State
 from coawilda.config import Config
-from coawilda.errors import InputError
 from coawilda.events import Event, Interaction, Item
 from coawilda.facts.feedback import Feedback
 from coawilda.facts.ledger import Facts
@@ -17,11 +16,11 @@ from coawilda.lists import ListOptions, Ranking
 from coawilda.models.base import Model
 from coawilda.models.registry import name_of
 from coawilda.rebuild import retell
-from coawilda.rehearsal import rehearse
+from coawilda.rehearsal import ITEMS, rehearse
 from coawilda.serving.listing import Lister
 from coawilda.snapshot import File, digest, read_snapshot, write_snapshot
 from coawilda.topics.awilda import Awilda
-from coawilda.values import to_id, to_seconds
+from coawilda.values import to_id, to_seconds, to_text
 from coawilda.writer import Applied, Writer
 
 Id = str | int
@@ -80,7 +79,8 @@ class Recommender:
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no later call waits for one."""
         self.topics.warm_up()
-        rehearse(lambda config: Recommender(config=config, watch_text=self._watch_text), self.config)
+        config = self.config.model_copy(update={"max_items": ITEMS, "max_age_hours": None})
+        rehearse(Recommender(config=config, watch_text=self._watch_text))
 
     # Writing
 
@@ -97,13 +97,17 @@ class Recommender:
         metadata: object = None,
     ) -> None:
         """Add an item, or replace its description. Times are as `values.to_seconds` takes them."""
-        if not all(isinstance(value, str) for value in (title, text, *categories)):
-            raise InputError("title, text and each category must be strings")
-        metadata_text = None if metadata is None else json.dumps(metadata, allow_nan=False)
-        names = (categories,) if isinstance(categories, str) else tuple(categories)
-        self.apply(
-            [Item(to_id(item_id), title, text, names, _time(timestamp), _time(expires_at), hidden, metadata_text)]
+        item = Item(
+            to_id(item_id),
+            to_text(title),
+            to_text(text),
+            tuple(_ids(categories)),
+            _time(timestamp),
+            _time(expires_at),
+            bool(hidden),
+            None if metadata is None else json.dumps(metadata, allow_nan=False),
         )
+        self.apply([item])
 
     def add_interaction(
         self, user_id: Id, item_id: Id, timestamp: object = None, *, type: str = "view", event_id: Id | None = None
@@ -264,9 +268,9 @@ def _ids(values: Sequence[Id]) -> list[str]:
 
 
 def _checked(options: ListOptions) -> ListOptions:
-    if unknown := options.keys() - ListOptions.__optional_keys__:
-        raise TypeError(f"unknown list option: {', '.join(sorted(unknown))}")
-    for name in ("category", "exclude_category", "exclude"):
-        if values := options.get(name):
-            options[name] = _ids(values)
+    for name in options:
+        if name in ("category", "exclude_category", "exclude"):
+            options[name] = _ids(options[name] or ())  # type: ignore[literal-required]
+        elif name not in ListOptions.__optional_keys__:
+            raise TypeError(f"unknown list option: {name}")
     return options

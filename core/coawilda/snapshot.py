@@ -7,7 +7,10 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Iterable, Iterator
-from os import PathLike
+from os import PathLike, fsync
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from tokenize import TokenError
 from typing import IO, Any, TypeAlias
 
 import msgspec
@@ -20,17 +23,28 @@ from coawilda.errors import NewerFormatError, SnapshotError
 File: TypeAlias = str | PathLike[str] | IO[bytes]
 
 FORMAT = 1
+_CONTENTS = "contents"  # a zip's own directory has no checksum, so damage to it could hide members
 # Small pieces, so that a thread that saves lets go of the GIL often.
 _VALUES_PER_PIECE = 500
 _BYTES_PER_PIECE = 1 << 20
 
 
 def write_snapshot(file: File, state: State) -> None:
+    """A file at that path is replaced only by a whole new one."""
+    if isinstance(file, str | PathLike):
+        with TemporaryDirectory(dir=Path(file).parent) as folder:
+            with (draft := Path(folder, "draft")).open("wb") as opened:
+                write_snapshot(opened, state)
+                opened.flush()
+                fsync(opened.fileno())
+            draft.replace(file)
+        return
     with zipfile.ZipFile(file, "w") as archive:
         for name, pieces in _members({"format": FORMAT, **state}):
             with archive.open(name, "w", force_zip64=True) as member:
                 for piece in pieces:
                     member.write(piece)
+        archive.writestr(_CONTENTS, msgspec.msgpack.encode(archive.namelist()))
 
 
 def read_snapshot(file: File) -> State:
@@ -40,12 +54,12 @@ def read_snapshot(file: File) -> State:
             version = msgspec.msgpack.decode(archive.read("format.value"), type=int)
             if version > FORMAT:
                 raise NewerFormatError(f"this snapshot has format {version}, and this release reads {FORMAT}: upgrade")
-            for name in archive.namelist():
+            for name in msgspec.msgpack.decode(archive.read(_CONTENTS), type=list[str]):
                 with archive.open(name) as member:
                     _place(state, name, member)
     except (FileNotFoundError, PermissionError):
         raise
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, OSError, RuntimeError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, OSError, RuntimeError, TokenError) as error:
         raise SnapshotError(f"the snapshot is damaged, or is not a snapshot: {error}") from error
     return state
 

@@ -33,7 +33,7 @@ STRANGER = -1
 
 
 class Query(Struct, frozen=True, eq=False, gc=False):
-    """Someone who wants a list. Its arrays hold only until the next event."""
+    """Someone who wants a list. Its arrays hold only until the next event or query."""
 
     user_row: int  # STRANGER for a guest, or for a user who has liked nothing
     history: Rows  # as in a step

@@ -12,15 +12,21 @@ LATEST_TIME = 253402300799.0  # the year 9999
 MILLISECONDS_FROM = 1e11
 
 
+def to_text(value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"text must be a string, not {value!r:.40}")
+    if not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise InputError("text and ids must be valid Unicode") from None
+    return str(value)
+
+
 def to_id(value: object) -> str:
     """An id as text: 42 and "42" are the same id."""
     if isinstance(value, str) and value:
-        if not value.isascii():
-            try:
-                value.encode()
-            except UnicodeEncodeError:
-                raise InputError("an id must be valid Unicode") from None
-        return str(value)
+        return to_text(value)
     if isinstance(value, Integral) and not isinstance(value, bool):
         return str(value)
     raise InputError(f"an id is a non-empty string or an integer, not {value!r:.40}")
@@ -31,7 +37,7 @@ def to_seconds(value: object) -> float:
     moment = _parse(value) if isinstance(value, str) else value
     if isinstance(moment, datetime):
         seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    elif isinstance(moment, int | float | Real) and not isinstance(moment, bool) and abs(moment) < 1e18:
+    elif isinstance(moment, int | float | Real) and not isinstance(moment, bool) and abs(moment) < 1e18:  # type: ignore[operator]
         seconds = float(moment)
         if abs(seconds) >= MILLISECONDS_FROM:
             seconds /= 1000

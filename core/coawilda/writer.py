@@ -12,7 +12,7 @@ from coawilda.arrays import Rows
 from coawilda.events import Event, Interaction, Item, ItemDeletion, ItemPatch, UserDeletion, UserMerge
 from coawilda.facts.catalogue import UNDATED
 from coawilda.facts.clock import see_item
-from coawilda.facts.ledger import TOUCH, record
+from coawilda.facts.ledger import TOUCH, Books, record
 from coawilda.serving.ranker import Ranker
 from coawilda.steps import STEP
 
@@ -34,6 +34,8 @@ class Writer:
         self._run: list[tuple[int, int, int, float]] = []
         self._steps = np.zeros(_RUN, STEP)
         self._user_room = self._item_room = 0
+        self._books: Books
+        self._touch_room = 0  # how many more `_books` can take; 0 whenever its arrays may have been replaced
         self._reserve()
 
     def apply(self, events: Iterable[Event], received: float | None) -> Applied:
@@ -46,13 +48,14 @@ class Writer:
             if not isinstance(event, Interaction):
                 self._flush()
                 self._change(event, received)
+                self._touch_room = 0
             elif event.event_id is None or facts.event_ids.admit(event.event_id, facts.config.max_event_ids):
                 user_row, item_row = user_rows.get(event.user_id), item_rows.get(event.item_id)
                 code = codes.get(event.type)
                 touch = (
                     self._add_user(event.user_id) if user_row is None else user_row,
                     self._add_item(event.item_id) if item_row is None else item_row,
-                    facts.feedback.code(event.type) if code is None else code,
+                    self._add_type(event.type) if code is None else code,
                     default_time if event.timestamp is None else event.timestamp,
                 )
                 run.append(touch)
@@ -68,11 +71,13 @@ class Writer:
             return
         touches = np.array(self._run, TOUCH)
         self._run.clear()
+        if len(touches) > self._touch_room:
+            self._books, self._touch_room = self._facts.books(_RUN), _RUN
+        self._touch_room -= len(touches)
         learner = self._learner
-        books = self._facts.books(len(touches))
         while True:
-            before_lesson = learner.model.next_lesson() - learner.serial - 1
-            entered, written = record(books, learner.sampler.urn, touches, self._steps[:before_lesson])
+            lesson = learner.model.next_lesson()
+            entered, written = record(self._books, learner.sampler.urn, touches, self._steps, lesson)
             if written:
                 learner.learn(self._steps[:written])
             if entered == len(touches):
@@ -145,6 +150,10 @@ class Writer:
         row = self._facts.catalogue.ids.rows.get(item_id)
         return self._add_item(item_id) if row is None else row
 
+    def _add_type(self, name: str) -> int:
+        self._touch_room = 0
+        return self._facts.feedback.code(name)
+
     def _add_user(self, user_id: str) -> int:
         users = self._facts.users
         if surplus := _surplus(len(users.ids.rows), self._facts.config.max_users):
@@ -179,7 +188,7 @@ class Writer:
         self._learner.forget_items(rows, gone)
 
     def _reserve(self) -> None:
-        facts = self._facts
+        facts, self._touch_room = self._facts, 0
         self._user_room = len(facts.users.ids.names) + 256
         self._item_room = len(facts.catalogue.ids.names) + 256
         facts.users.reserve(self._user_room)

@@ -16,7 +16,7 @@ CLOCK = np.dtype(
         ("ordered", np.float64, (_WINDOW,)),  # the same, sorted
         ("count", np.int64),
         ("support", np.int64),  # interactions since the clock last leapt
-        ("dissent", np.int64),  # interactions in a row whose bulk lay far behind the clock
+        ("dissent", np.int64),  # interactions in a row that lay far behind the clock
     ]
 )
 
@@ -31,19 +31,19 @@ def see_item(clocks: Array, stamp: float) -> None:
 
 @kernel
 def see_interaction(clock: Record, stamp: float) -> None:
-    bulk = _advance(clock, stamp)
-    if bulk >= clock.now - _DAY:
+    horizon = _advance(clock, stamp)
+    if clock.now <= horizon + _DAY:
         clock.support += 1
         clock.dissent = 0
         return
     clock.dissent += 1
     if clock.dissent > min(clock.support, _MOST_PATIENCE):
-        clock.now, clock.support, clock.dissent = bulk, 0, 0
+        clock.now, clock.support, clock.dissent = clock.ordered[_WINDOW // 2], 0, 0
 
 
 @kernel
 def _advance(clock: Record, stamp: float) -> float:
-    """Move to the latest stamp that is in keeping with the others, and return their median."""
+    """Move to the latest stamp that is in keeping with the others, and return the latest that would be."""
     if clock.count == 0:
         clock.now = stamp
         for place in range(_WINDOW):
@@ -53,15 +53,15 @@ def _advance(clock: Record, stamp: float) -> float:
     clock.stamps[clock.count % _WINDOW] = stamp
     clock.count += 1
 
-    bulk: float = ordered[_WINDOW // 2]
+    bulk = ordered[_WINDOW // 2]
     if bulk > clock.now + _DAY:
         clock.support = 0
     # Judged by the stream's own pace, but never so loosely that old strays make room for new ones.
-    horizon = bulk + min(600 + 20 * (bulk - ordered[1]), 30 * _DAY)
+    horizon: float = bulk + min(600 + 20 * (bulk - ordered[1]), 30 * _DAY)
     for candidate in ordered:
         if clock.now < candidate <= horizon:
             clock.now = candidate
-    return bulk
+    return horizon
 
 
 @kernel

@@ -11,7 +11,7 @@ from coawilda.facts.clock import CLOCK, see_interaction
 from coawilda.facts.feedback import Feedback
 from coawilda.facts.retries import EventIds
 from coawilda.facts.users import Users, latest_liked, see
-from coawilda.jit import inline, kernel
+from coawilda.jit import fixed_types, inline
 from coawilda.ragged import Lists, push, values_of
 from coawilda.sampling import Urn, draw_negatives, meet
 from coawilda.steps import Steps
@@ -58,7 +58,7 @@ class Facts:
     @property
     def item_rows(self) -> int:
         """How many rows items have taken up to this event. The ids may be ahead of it, by the rest of a run."""
-        return self.totals.item(0)[-1]  # type: ignore[no-any-return]
+        return self.totals.item(0)[-1]
 
     def count_item_event(self, row: int) -> int:
         """Returns the event's position in the stream."""
@@ -67,7 +67,7 @@ class Facts:
         return int(position + 1)
 
     def books(self, touches: int) -> Books:
-        """The arrays, with room to record this many touches."""
+        """The arrays, with room to record this many touches. They hold until anything else changes the facts."""
         users, config = self.users, self.config
         users.histories.make_room(touches * (2 * config.max_history + 4))
         users.seen.make_room(touches * (2 * config.max_seen + 4))
@@ -101,9 +101,9 @@ class Facts:
         self.clock[:], self.totals[:] = state["clock"], state["totals"]
 
 
-@kernel
-def record(books: Books, urn: Urn, touches: Array, steps: Steps) -> tuple[int, int]:
-    """Enter touches, and describe each positive one as a step. Stops before one for which `steps` has no room.
+@fixed_types
+def record(books: Books, urn: Urn, touches: Array, steps: Steps, halt: int) -> tuple[int, int]:
+    """Enter touches, and describe each positive one as a step. Stops before the step whose serial is `halt`.
 
     Returns how many touches were entered, and how many steps were written.
     """
@@ -111,7 +111,7 @@ def record(books: Books, urn: Urn, touches: Array, steps: Steps) -> tuple[int, i
     for entered in range(len(touches)):
         touch = touches[entered]
         weight = books.weights[touch.type]
-        if weight > 0 and written == len(steps):
+        if weight > 0 and urn.tally[0].steps + 1 == halt:
             return entered, written
         _enter(books, touch)
         if weight > 0:

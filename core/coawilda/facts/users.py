@@ -98,7 +98,7 @@ def see(lists: Lists, user_row: int, item_row: int, kind: int, weights: Floats, 
 @kernel
 def _see_all(lists: Lists, user_row: int, entries: Array, weights: Floats, limit: int) -> None:
     for entry in entries:
-        see(lists, user_row, np.int64(entry.item_row), np.int64(entry.type), weights, limit)
+        see(lists, user_row, entry.item_row, entry.type, weights, limit)
 
 
 @kernel

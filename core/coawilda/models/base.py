@@ -36,6 +36,7 @@ class Model(ABC):
     per_user: ClassVar[tuple[str, ...]] = ()
     per_item: ClassVar[tuple[str, ...]] = ()
     uses_text = False
+    is_personal = True  # whether lists depend on what the user did
 
     def __init__(self, params: Any, config: Config) -> None:
         self._params, self._config = params, config
@@ -105,7 +106,7 @@ class Model(ABC):
 
     def contributions(self, query: Query, candidates: Rows, places: Rows) -> list[dict[str, float]]:
         """For the candidates at `places`, how far each part of the model lifts them above the average one."""
-        scores = self.score(query, candidates)
+        scores = np.asarray(self.score(query, candidates))
         return [{self._config.model: lift} for lift in (scores[places] - scores.mean()).tolist()]
 
     def weights(self) -> dict[str, float]:

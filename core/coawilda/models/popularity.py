@@ -40,6 +40,7 @@ class Popularity(Model):
         super().__init__(params, config)
         self.totals, self.expired = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self.events = np.zeros(0, _EVENT)
+        self.is_personal = params.personal
         self.oldest = 1  # the serial of the first step still in the window
 
     def learn(self, steps: Steps) -> None:

@@ -12,6 +12,8 @@ from coawilda.steps import Query, Steps
 class Random(Model):
     """A score is a hash of the seed, the step, the user and the item, so lists vary and reads change nothing."""
 
+    is_personal = False
+
     def learn(self, steps: Steps) -> None:
         pass
 

@@ -14,6 +14,7 @@ class Trending(Model):
     """The score is log2 of the number of users who took to an item, weighted by feedback and faded by age."""
 
     per_item = ("levels",)
+    is_personal = False
 
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)

@@ -6,7 +6,7 @@ from msgspec import Struct
 from coawilda.arrays import NO_ROWS, Array, Floats, Rows, grown
 from coawilda.facts.catalogue import LIVE
 from coawilda.facts.ledger import Facts
-from coawilda.jit import kernel
+from coawilda.jit import fixed_types
 
 
 class Rule(Struct, frozen=True, gc=False):
@@ -24,7 +24,8 @@ class Gate:
         self._facts = facts
         max_age_hours = facts.config.max_age_hours
         self._max_age = np.inf if max_age_hours is None else max_age_hours * 3600.0
-        self._closed = np.zeros(0, np.bool_)  # scratch, all false between calls
+        self._closed = np.zeros(0, np.int64)  # scratch: the last turn in which each row was met or ruled out
+        self._turn = 0
         self._every_row = NO_ROWS
 
     def reserve(self, items: int) -> None:
@@ -39,42 +40,35 @@ class Gate:
     def admit(self, rule: Rule, rows: Rows) -> Rows:
         """Those of `rows` that are eligible, once each. They must come from `pool`."""
         facts = self._facts
-        admitted = np.empty(len(rows) + 1, np.int32)
-        limits = (facts.now - self._max_age, rule.now, 0.0 if rule.include_seen else np.inf)
-        count = _admit(
-            facts.catalogue.table, self._closed, rule.seen, facts.feedback.weights, rule.barred, limits, rows, admitted
-        )
-        return admitted[:count]
+        self._turn += 1
+        admitted = np.empty(len(rows), np.int32)
+        limits = (facts.now - self._max_age, rule.now, 0.0 if rule.include_seen else np.inf, self._turn)
+        table, weights = facts.catalogue.table, facts.feedback.weights
+        return admitted[: _admit(table, self._closed, rule.seen, weights, rule.barred, limits, rows, admitted)]
 
 
-@kernel
+@fixed_types
 def _admit(
     items: Array,
     closed: Array,
     seen: Array,
     weights: Floats,
     barred: Rows,
-    limits: tuple[float, float, float],
+    limits: tuple[float, float, float, int],
     rows: Rows,
     admitted: Rows,
 ) -> int:
-    earliest_birth, now, least_weight_if_seen = limits
+    earliest_birth, now, least_weight_if_seen, turn = limits
     for entry in seen:
-        closed[entry.item_row] = weights[entry.type] < least_weight_if_seen
+        if weights[entry.type] < least_weight_if_seen:
+            closed[entry.item_row] = turn
     for row in barred:
-        closed[row] = True
-
+        closed[row] = turn
     count = 0
-    for row in rows:
-        item = items[row]
-        admitted[count] = row
-        count += (not closed[row]) & (item.status == LIVE) & (item.expires > now) & (item.born >= earliest_birth)
-        closed[row] = True
-
-    for entry in seen:
-        closed[entry.item_row] = False
-    for row in barred:
-        closed[row] = False
-    for row in rows:
-        closed[row] = False
+    for place in range(len(rows)):
+        index = np.uint32(rows[place])
+        item = items[index]
+        admitted[np.uint32(count)] = index
+        count += (closed[index] != turn) & (item.status == LIVE) & (item.expires > now) & (item.born >= earliest_birth)
+        closed[index] = turn
     return count

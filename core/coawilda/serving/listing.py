@@ -53,7 +53,7 @@ class Lister(Ranker):
         rule = self.rule(STRANGER, {**options, "include_seen": False}, query.history)
         candidates = self.candidates(self.learner.model, query, rule, 4 * _choices(count, options))
         parts = self._likeness(query, candidates)
-        scores = np.sum(list(parts.values()), axis=0, dtype=np.float32)
+        scores = np.stack(list(parts.values())).sum(axis=0).astype(np.float32)
         places = self._choose(scores, candidates, count, options)
         reasons = None
         if options.get("explain"):
@@ -67,7 +67,7 @@ class Lister(Ranker):
     def _list(self, model: Model, query: Query, candidates: Rows, count: int, options: ListOptions) -> Ranking:
         scores = self.scores(model, query, candidates)
         places = self._choose(scores, candidates, count, options)
-        personalized = len(query.history) > 0 and model is not self.learner.trending
+        personalized = len(query.history) > 0 and model.is_personal
         reasons = self._reasons(model, query, candidates, places) if options.get("explain") else None
         return self._page(candidates, scores, places, personalized, reasons, options)
 

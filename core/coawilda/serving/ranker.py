@@ -13,6 +13,9 @@ from coawilda.serving.eligibility import Gate, Rule
 from coawilda.serving.selection import rank_of
 from coawilda.steps import HISTORY, STRANGER, Query
 
+_LESSON_LIST = 10
+_LEAST_WIDTH = 40
+_SCAN_WIDTHS = 8  # up to this many widths of items, scoring all costs no more than choosing some
 _NOTHING_SEEN = np.zeros(0, SEEN_ITEM)
 
 
@@ -20,6 +23,8 @@ class Ranker:
     def __init__(self, facts: Facts, learner: Learner) -> None:
         self.facts, self.learner = facts, learner
         self.gate = Gate(facts)
+        rows, strengths = np.zeros(HISTORY, np.int32), np.zeros(HISTORY, np.float32)
+        self._histories = [(rows[:length], strengths[:length]) for length in range(HISTORY + 1)]  # scratch, by length
 
     def user_row(self, user_id: str | None) -> int:
         return STRANGER if user_id is None else self.facts.users.ids.rows.get(user_id, STRANGER)
@@ -28,6 +33,8 @@ class Ranker:
         """`had` are items that count as seen although they are not in the user's list."""
         facts = self.facts
         seen = _NOTHING_SEEN if user_row == STRANGER else facts.users.seen[user_row]
+        if not options:
+            return Rule(seen, facts.now, False, had)
         now, include_seen = options.get("now"), options.get("include_seen", False)
         barred = [had] if len(had) and not include_seen else []
         if names := options.get("exclude"):
@@ -49,9 +56,8 @@ class Ranker:
         """`recent` are items newer than anything in the user's history, oldest first."""
         facts = self.facts
         serial, _, _, typical_weight = self.learner.sampler.urn.tally.item(0)
-        history, strengths = np.empty(HISTORY, np.int32), np.empty(HISTORY, np.float32)
-        length = latest_liked(rule.seen, facts.feedback.weights, typical_weight or 1.0, history, strengths)
-        history, strengths = history[:length], strengths[:length]
+        length = latest_liked(rule.seen, facts.feedback.weights, typical_weight or 1.0, *self._histories[HISTORY])
+        history, strengths = self._histories[length]
         if len(recent):
             merged = dict.fromkeys(recent[::-1].tolist(), 1.0)
             for row, strength in zip(history.tolist(), strengths.tolist(), strict=True):
@@ -70,15 +76,15 @@ class Ranker:
         """Eligible rows that hold, nearly always, the model's best `count`; all of them in a small catalogue."""
         gate = self.gate
         pool = gate.pool(rule)
-        width = 40 + 4 * count
-        if len(pool) <= 600 + 8 * width:
+        width = _LEAST_WIDTH + count
+        if len(pool) <= _SCAN_WIDTHS * width:
             return gate.admit(rule, pool)
         if rule.within is None:
             proposed = model.propose(query, width)
             if proposed is None:
                 return gate.admit(rule, pool)
             admitted = gate.admit(rule, proposed)
-            if len(admitted) >= 2 * width:
+            if len(admitted) >= max(width, 2 * count):
                 return admitted
         return gate.admit(rule, model.propose_among(query, width, gate.admit(rule, pool)))
 
@@ -102,10 +108,11 @@ class Ranker:
         model = self.learner.model
         rule = self.rule(user_row, {"include_seen": model.wants_repeats()})
         query = self.query(user_row, rule)
-        model.study(query, self.candidates(model, query, rule, 20), item_row)
+        model.study(query, self.candidates(model, query, rule, _LESSON_LIST), item_row)
 
     def _liked_events(self, user_row: int) -> Rows:
         if user_row == STRANGER:
             return NO_ROWS
         events = self.facts.users.histories[user_row]
-        return events["item_row"][self.facts.feedback.weights[events["type"]] > 0]
+        rows: Rows = events["item_row"][self.facts.feedback.weights[events["type"]] > 0]
+        return rows

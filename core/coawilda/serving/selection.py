@@ -14,24 +14,47 @@ def best(scores: Floats, rows: Rows, count: int) -> Rows:
     return places
 
 
+@kernel
+def roughly_best(scores: Floats, rows: Rows, count: int) -> Rows:
+    """At most `count` rows of nearly the highest positive scores, in no order. Far cheaper than `best`."""
+    bins = np.zeros(2048, np.int32)  # by exponent and three more bits
+    tops = scores.view(np.uint32)
+    for top in tops:
+        bins[top >> 20] += 1
+    cut, above = len(bins) - 1, 0
+    while cut > 0 and above + bins[cut] <= count:
+        above += bins[cut]
+        cut -= 1
+    chosen, found, spare = np.empty(count + 1, np.int32), 0, count - above
+    for place in range(len(rows)):
+        level = tops[place] >> 20
+        borderline = (level == cut) & (spare > 0)
+        chosen[found] = rows[place]
+        found += (level > cut) | borderline
+        spare -= borderline
+    return chosen[:found]
+
+
 @inline
 def _key(score: np.float32, row: np.int32) -> np.int64:
-    """An integer that orders as the item should. Ties go by a shuffle, since row order would favour old or new items."""
+    """An integer that orders as the item should. Ties go by a shuffle: row order would favour old or new items."""
     bits = np.int64(np.float32(score).view(np.int32))
     ordered = -(bits & 0x7FFFFFFF) if bits < 0 else bits
-    return (ordered << 32) | ((np.int64(row) * 0x9E3779B1) & 0xFFFFFFFF)  # type: ignore[return-value]
+    return (ordered << 32) | ((np.int64(row) * 0x9E3779B1) & 0xFFFFFFFF)
 
 
 @kernel
 def rank_of(scores: Floats, rows: Rows, row: int) -> int:
     """Where `best` would put a row, from 1; 0 if it is absent."""
+    found = np.int32(0)
+    for place in range(len(rows)):  # with no way out of the loop, it vectorises
+        found = max(found, np.int32(place + 1) if rows[place] == np.int32(row) else np.int32(0))
+    if found == 0:
+        return 0
+    key, rank = _key(scores[found - 1], rows[found - 1]), 1
     for place in range(len(rows)):
-        if rows[place] == row:
-            key, rank = _key(scores[place], rows[place]), 1
-            for other in range(len(rows)):
-                rank += int(_key(scores[other], rows[other]) > key)
-            return rank
-    return 0
+        rank += int(_key(scores[place], rows[place]) > key)
+    return rank
 
 
 @kernel

@@ -7,40 +7,47 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import NO_ROWS, Array, Floats, Rows
+from coawilda.arrays import NO_ROWS, Array, Floats, Rows, grown
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.jit import fixed_types, inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.blend.signal import Signal
 from coawilda.numeric import ONE, rough_log2
 from coawilda.ragged import Lists, Ragged, move_to_end, values_of
-from coawilda.serving.selection import best
+from coawilda.serving.selection import roughly_best
 from coawilda.steps import Query, Steps
 
 _PARTNER = np.dtype([("item_row", np.int32), ("weight", np.float32)])  # weight 0 marks a free slot
 _BUCKET = 8  # one cache line
 _MOST_PARTNERS = 256
-_WINDOW = 20
-_PAIR_FADE = 0.8  # per step between the two items
-_BACKWARDS = 0.5
-_FAST, _SLOW = 0.6, 0.92  # per step back in the history that is asked about
+_WINDOW = 32
+_HALF_APART = 4.0  # a pair this many steps apart counts half
+_BACKWARDS = 0.7
+_DAMPING = 0.8
+_FAST_FADE = 0.6  # per step back in the history that is asked about
 _DEPTH = 20
+_LATEST, _EARLIER, _SQUARES = range(3)
 _FULL = 2.0**14  # an item with this much weight halves it all, so that old partners can be overtaken
 
 
 class Covisits(Signal):
-    features: ClassVar = {"latest items": 0.5, "earlier items": 0.3, "beyond popularity": 0.5}
-    per_item = ("partners", "totals", "_sums", "_reached")
+    features: ClassVar = {"latest items": 0.5, "earlier items": 0.3, "strongest link": 0.3, "beyond popularity": 0.3}
+    per_item = ("partners", "totals", "_sums")
 
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
         self.partners = Ragged(_PARTNER)
+        self.partners.warm_up()
         self.totals = np.zeros(0, np.float32)
         # What the last query's history adds up to for each item, which proposing and describing both need.
-        self._sums = np.zeros((0, 2), np.float32)
+        self._sums = np.zeros((0, 3), np.float32)
         self._reached = NO_ROWS
         self._reached_count = 0
         self._summed: Query | None = None
+
+    def reserve(self, users: int, items: int) -> None:
+        super().reserve(users, items)
+        self._reached = grown(self._reached, items + 1)  # `_sum` writes one ahead of its count
 
     def learn(self, steps: Steps) -> None:
         self.partners.make_room(len(steps) * (_WINDOW + 2) * _MOST_PARTNERS)
@@ -51,16 +58,17 @@ class Covisits(Signal):
         _describe(self._sums, self.totals, candidates, out)
 
     def propose(self, query: Query, width: int) -> Rows:
-        return self._strongest(self._sum(query), width)
+        return _strongest(self._sums, self.totals, self._sum(query), 2 * width + query.seen_count // 2)
 
     def propose_among(self, query: Query, width: int, pool: Rows) -> Rows:
         self._sum(query)
-        return self._strongest(pool[self._sums[pool, 1] > 0], width)
+        return _strongest(self._sums, self.totals, pool[self._sums[pool, _EARLIER] > 0], 2 * width)
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
         self._sum(query)
-        scale = np.sqrt((self.totals[query.history[0]] + 1) * (self.totals[candidates] + 1))
-        return {"covisits": np.sqrt(self._sums[candidates, 0] / scale)}
+        total = self.totals[query.history[0]]
+        together = self._sums[candidates, _LATEST] / _damping(total)
+        return {"covisits": np.sqrt(together / np.sqrt((total + 10) * (self.totals[candidates] + 10)))}
 
     def forget_items(self, gone: Array) -> None:
         self._sums[:] = 0
@@ -74,30 +82,28 @@ class Covisits(Signal):
         if query is not self._summed:
             self._summed = query
             self._reached_count = _sum(
-                self.partners.lists, query.history, query.strengths, self._sums, self._reached, self._reached_count
+                self.partners.lists,
+                self.totals,
+                self._params.covisit_fade,
+                query.history,
+                query.strengths,
+                self._sums,
+                self._reached,
+                self._reached_count,
             )
         return self._reached[: self._reached_count]
 
-    def _strongest(self, rows: Rows, width: int) -> Rows:
-        if len(rows) <= 2 * width:
-            return rows
-        merits = np.empty(len(rows), np.float32)
-        _merits(self._sums, self.totals, rows, merits)
-        return rows.take(best(merits, rows, 2 * width))
 
-
-@kernel
+@fixed_types
 def _learn(partners: Lists, totals: Floats, steps: Steps) -> None:
     for step in steps:
-        weight = min(step.gain, np.float32(3))
-        if weight == 0:
+        if step.gain == 0:
             continue
         for index in range(min(step.history_length, _WINDOW)):
-            earlier = step.history[index]
+            earlier, weight = step.history[index], np.float32(min(step.gain, 3) * _HALF_APART / (_HALF_APART + index))
             if earlier != step.item_row:
                 _strengthen(partners, totals, earlier, step.item_row, weight)
                 _strengthen(partners, totals, step.item_row, earlier, weight * np.float32(_BACKWARDS))
-            weight *= np.float32(_PAIR_FADE)
 
 
 @inline
@@ -106,7 +112,7 @@ def _bucket(partner: np.int32, slots: int) -> int:
 
 
 @inline
-def _strengthen(partners: Lists, totals: Floats, row: np.int32, partner: np.int32, weight: np.float32) -> None:
+def _strengthen(partners: Lists, totals: Floats, row: int, partner: np.int32, weight: np.float32) -> None:
     span, slots = partners.spans[row], partners.values
     totals[row] += weight
     if totals[row] > _FULL:
@@ -126,7 +132,7 @@ def _strengthen(partners: Lists, totals: Floats, row: np.int32, partner: np.int3
         if slots[weakest].weight == 0 or span.length == _MOST_PARTNERS:
             break
         _enlarge(partners, row)
-    # The weakest partner and the newcomer wear each other down, and the one with weight left keeps the slot.
+    # A newcomer that cannot take the weakest slot wears it down for the next.
     slot = slots[weakest]
     if weight >= slot.weight:
         slot.item_row, slot.weight = partner, weight
@@ -135,7 +141,7 @@ def _strengthen(partners: Lists, totals: Floats, row: np.int32, partner: np.int3
 
 
 @kernel
-def _enlarge(partners: Lists, row: np.int32) -> None:
+def _enlarge(partners: Lists, row: int) -> None:
     old = values_of(partners, row)
     size = max(2 * len(old), _BUCKET)
     move_to_end(partners, row, size)
@@ -151,30 +157,50 @@ def _enlarge(partners: Lists, row: np.int32) -> None:
             new[place] = slot
 
 
-@kernel
-def _sum(partners: Lists, history: Rows, strengths: Floats, sums: Floats, reached: Rows, stale: int) -> int:
+@inline
+def _damping(total: np.float32) -> float:
+    """Popular items go with everything, so each of their pairs says less."""
+    return float((600 / (total + 40)) ** _DAMPING)
+
+
+@fixed_types
+def _sum(
+    partners: Lists,
+    totals: Floats,
+    fade: float,
+    history: Rows,
+    strengths: Floats,
+    sums: Floats,
+    reached: Rows,
+    stale: int,
+) -> int:
+    """Clear the `stale` rows of the last query, add up this one's, and return how many rows it reaches."""
     for row in reached[:stale]:
-        sums[row, 0] = sums[row, 1] = 0
-    count, fast, slow = 0, ONE, ONE
+        sums[row, _LATEST] = sums[row, _EARLIER] = sums[row, _SQUARES] = 0
+    count, fast_fade, slow_fade = 0, 1.0, 1.0
     for index in range(min(len(history), _DEPTH)):
-        fast_share, slow_share = fast * strengths[index], slow * strengths[index]
+        strength = strengths[index] * _damping(totals[history[index]])
+        fast, slow = np.float32(strength * fast_fade), np.float32(strength * slow_fade)
+        fast_fade, slow_fade = fast_fade * _FAST_FADE, slow_fade * fade
         for slot in values_of(partners, history[index]):
-            row, before = slot.item_row, sums[slot.item_row, 1]
-            after = before + slow_share * slot.weight
-            reached[count] = row
-            count += (before == 0) & (after > 0)
-            sums[row, 0] += fast_share * slot.weight
-            sums[row, 1] = after
-        fast *= np.float32(_FAST)
-        slow *= np.float32(_SLOW)
+            partner, lift = np.uint32(slot.item_row), slow * slot.weight
+            before = sums[partner, _EARLIER]
+            reached[np.uint32(count)] = partner
+            count += (before == 0) & (lift > 0)
+            sums[partner, _EARLIER] = before + lift
+            sums[partner, _LATEST] += fast * slot.weight
+            sums[partner, _SQUARES] += lift * lift
     return count
 
 
 @kernel
-def _merits(sums: Floats, totals: Floats, rows: Rows, merits: Floats) -> None:
+def _strongest(sums: Floats, totals: Floats, rows: Rows, count: int) -> Rows:
+    merits = np.empty(len(rows), np.float32)
     for place in range(len(rows)):
-        row = rows[place]
-        merits[place] = (2 * sums[row, 0] + sums[row, 1]) / np.sqrt(np.sqrt(totals[row] + 10))
+        row = np.uint32(rows[place])
+        merit = np.float32(2) * sums[row, _LATEST] + sums[row, _EARLIER]
+        merits[place] = merit * merit / np.sqrt(totals[row] + np.float32(10))
+    return roughly_best(merits, rows, count)
 
 
 @inline
@@ -184,11 +210,13 @@ def _feature(amount: np.float32, floor: float) -> np.float32:
 
 @kernel
 def _describe(sums: Floats, totals: Floats, candidates: Rows, out: Floats) -> None:
-    fast, slow, relative = out[0], out[1], out[2]
+    latest, earlier, peak, relative = out[0], out[1], out[2], out[3]
     for place in range(len(candidates)):
-        row = candidates[place]
-        fast[place], slow[place], relative[place] = sums[row, 0], sums[row, 1], totals[row]
+        row = np.uint32(candidates[place])
+        latest[place], earlier[place], peak[place] = sums[row, _LATEST], sums[row, _EARLIER], sums[row, _SQUARES]
+        relative[place] = totals[row] + np.float32(20)
     for place in range(len(candidates)):
-        relative[place] = _feature((fast[place] + slow[place]) / (relative[place] + np.float32(10)), 0.003)
-        fast[place] = _feature(fast[place], 0.1)
-        slow[place] = _feature(slow[place], 0.3)
+        peak[place] = _feature(np.sqrt(peak[place] / relative[place]), 0.03)
+        relative[place] = _feature((latest[place] + earlier[place]) / relative[place], 0.003)
+        latest[place] = _feature(latest[place], 0.1)
+        earlier[place] = _feature(earlier[place], 0.3)

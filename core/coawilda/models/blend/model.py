@@ -1,13 +1,13 @@
 """The default model: the second paper's online combination, with a strengthened CoAWILDA among its signals."""
 
 import numpy as np
-from pydantic import Field
 
 from coawilda.arrays import Floats, Rows
 from coawilda.config import Config
-from coawilda.models.base import Model, Params
+from coawilda.models.base import Model
 from coawilda.models.blend.covisits import Covisits
-from coawilda.models.blend.network import new_network, padded, scores_of, shares_of, train
+from coawilda.models.blend.network import new_network, scores_of, shares_of, train
+from coawilda.models.blend.params import BlendParams
 from coawilda.models.blend.recency import Recency
 from coawilda.models.blend.repeats import REPEAT_FEATURES, describe_repeats
 from coawilda.models.blend.signal import Signal, Standardised
@@ -22,16 +22,9 @@ SIGNALS: dict[str, type[Signal]] = {
     "covisits": Covisits,
     "text": Wording,
 }
-_LESSON_SIZE = 2000
-_LESSONS_PER_SLOWDOWN = 3000
-_REPEAT_LESSON = 8  # one in this many
-
-
-class BlendParams(Params):
-    signals: list[str] = Field(
-        default=list(SIGNALS), min_length=1, description="Built-in signals, and the names of any models to add to them."
-    )
-    lesson_gap: int = Field(default=16, ge=1, description="The weights settle to learning from one step in this many.")
+_LESSON_SIZE = 500  # a list of twice as many candidates is thinned
+_LESSONS_PER_SLOWDOWN = 1000  # the gap between lessons grows by one step after this many
+_REPEAT_LESSON = 8  # one lesson in this many is on a list with seen items
 
 
 class Blend(Model):
@@ -44,7 +37,7 @@ class Blend(Model):
         self._spans: dict[str, slice] = {}
         prior: list[float] = []
         for number, name in enumerate(dict.fromkeys(params.signals)):
-            signal = _signal(name, config)
+            signal = _signal(name, params, config)
             setattr(self, f"signal_{number}", signal)
             self._spans[name] = slice(len(prior), len(prior) + len(signal.features))
             self._signals.append((signal, self._spans[name]))
@@ -91,21 +84,20 @@ class Blend(Model):
         self.turns += 1
         gap = min(1 + self.lessons // _LESSONS_PER_SLOWDOWN, self._params.lesson_gap)
         self.due = query.serial + 1 + gap
-        places = np.flatnonzero(candidates == chosen)
-        if len(places) == 0 or len(candidates) < 2:
+        place = int((candidates == chosen).argmax()) if len(candidates) > 1 else None
+        if place is None or candidates[place] != chosen:
             return
-        place = places.item(0)
         if (stride := len(candidates) // _LESSON_SIZE) > 1:
             candidates, place = candidates[place % stride :: stride].copy(), place // stride
         features = self._features(query, candidates)
         if query.repeats is None:
             self.lessons += 1
-            train(self.network, features, place, self.lessons)
+            train(self.network, features, place, self.lessons, self._params.rate)
             if self.lessons % 64 == 0:
                 self._weigh(features, place)
         else:
             self.repeat_lessons += 1
-            train(self.repeat_network, features, place, self.repeat_lessons)
+            train(self.repeat_network, features, place, self.repeat_lessons, self._params.rate)
 
     def contributions(self, query: Query, candidates: Rows, places: Rows) -> list[dict[str, float]]:
         features = self._features(query, candidates)
@@ -126,20 +118,21 @@ class Blend(Model):
 
     def _features(self, query: Query, candidates: Rows) -> Floats:
         width = self._width if query.repeats is None else self._width + len(REPEAT_FEATURES)
-        features = np.empty((padded(width), len(candidates)), np.float32)
-        features[width:] = 0
+        features = np.empty((width, len(candidates)), np.float32)
         for signal, span in self._signals:
             signal.describe(query, candidates, features[span])
         if query.repeats is not None:
-            describe_repeats(query.repeats, candidates, features[self._width : width])
+            describe_repeats(query.repeats, candidates, features[self._width :])
         return features
 
     def _weigh(self, features: Floats, place: int) -> None:
         """Keep a running mean of how far each feature lifts the items that get chosen."""
         shares = shares_of(self.network, features[:, place : place + 1], features.mean(axis=1))
-        self.influence += np.float32(0.02) * (shares[: self._width, 0] - self.influence)
+        self.influence += np.float32(0.02) * (shares[:, 0] - self.influence)
 
 
-def _signal(name: str, config: Config) -> Signal:
-    model = build_model(SIGNALS.get(name) or model_class(name), {}, config)
+def _signal(name: str, params: BlendParams, config: Config) -> Signal:
+    if name in SIGNALS:
+        return SIGNALS[name](params, config)
+    model = build_model(model_class(name), params.signal_params.get(name, {}), config)
     return model if isinstance(model, Signal) else Standardised(model, config)

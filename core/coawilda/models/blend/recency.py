@@ -99,7 +99,7 @@ def _time_at(level: int, now: float, serial: int) -> float:
 @kernel
 def _learn(traces: Array, visits: Array, boards: Array, steps: Steps) -> None:
     for step in steps:
-        row = np.int64(step.item_row)
+        row = step.item_row
         trace, visit = traces[row], visits[step.user_row]
         if trace.born_serial == 0 or trace.born > step.now + _DAY:
             _date(traces, boards, row, step.now, step.serial)
@@ -124,7 +124,7 @@ def _span(length: float | np.float32) -> np.float32:
 @kernel
 def _describe(traces: Array, now: float, serial: int, candidates: Rows, out: Floats) -> None:
     for place in range(len(candidates)):
-        trace = traces[candidates[place]]
+        trace = traces[np.uint32(candidates[place])]
         out[0, place] = (now - trace.born) / _MINUTE
         out[1, place] = (now - trace.touched) / _MINUTE
         out[2, place] = serial - trace.born_serial

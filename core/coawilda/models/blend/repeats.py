@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows
+from coawilda.arrays import Array, Floats, Rows
 from coawilda.jit import kernel
 
 # Each feature's weight before anything is learned.
@@ -14,7 +14,7 @@ def describe_repeats(repeats: Rows, candidates: Rows, out: Floats) -> None:
 
 
 @kernel
-def _describe(repeats: Rows, order: Rows, candidates: Rows, out: Floats) -> None:
+def _describe(repeats: Rows, order: Array, candidates: Rows, out: Floats) -> None:
     for place in range(len(candidates)):
         row = candidates[place]
         first, beyond = 0, len(order)

@@ -1,7 +1,8 @@
 """CoAWILDA, strengthened: an item is its topics plus a learned offset, Q = θ + ε, and a user is a vector P.
 
 Where the paper pulls P·Q towards 1 on positives alone, this raises the chosen item's softmax share against negatives
-drawn by popularity. So it learns taste, and leaves popularity to another signal. P takes large steps and forgets.
+drawn by popularity. So it learns taste, and leaves popularity to another signal. P is the sum of a mood,
+which takes large steps and soon forgets, and a taste, which takes small ones and lasts.
 """
 
 from typing import ClassVar
@@ -18,24 +19,25 @@ from coawilda.steps import MOST_NEGATIVES, STRANGER, Query, Steps
 
 WIDTH = 32
 _NEGATIVES = (4, 20)
-_USER_RATE = 0.5
-_USER_KEEP = 0.97
-_ITEM_RATE = 0.3
+_MOOD, _TASTE = range(2)
+_USER_RATES = (0.5, 0.1)
+_USER_KEEPS = (0.9, 0.999)
+_ITEM_KEEP = 0.99  # of an item and of its squared gradients, at each of its steps, so that it can always move on
 _START = 0.1
-_TOPIC_SCALE = 1.0
+_FIRST_TRAVEL = 0.1
 _HISTORY_FADE = 0.8
 _LONGEST = 8.0  # no vector grows past this, so no logit can overflow
 
 
 class TopicFactor(Signal):
-    features: ClassVar = {"profile": 0.5, "recent items": 0.2}
+    features: ClassVar = {"mood": 0.5, "taste": 0.3, "recent items": 0.2}
     per_user = ("profiles",)
     per_item = ("factors", "travel")
     uses_text = True
 
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
-        self.profiles = np.zeros((0, WIDTH), np.float32)
+        self.profiles = np.zeros((0, 2, WIDTH), np.float32)
         self.factors = np.zeros((0, WIDTH), np.float32)
         self.travel = np.zeros(0, np.float32)  # AdaGrad's sum of squared gradients; 0 until the item is met
 
@@ -46,7 +48,7 @@ class TopicFactor(Signal):
         _add_topics(self.factors[item_row], mixture, previous)
 
     def learn(self, steps: Steps) -> None:
-        _learn(self.profiles, self.factors, self.travel, self._config.seed, steps)
+        _learn(self.profiles, self.factors, self.travel, self._params.factor_rate, self._config.seed, steps)
 
     def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
         _describe(self.profiles, self.factors, query.user_row, query.history, query.strengths, candidates, out)
@@ -59,21 +61,23 @@ class TopicFactor(Signal):
 @kernel
 def _add_topics(factor: Floats, mixture: Floats, previous: Floats) -> None:
     for topic in range(len(mixture)):
-        factor[topic % WIDTH] += _TOPIC_SCALE * (mixture[topic] - previous[topic])
+        factor[topic % WIDTH] += mixture[topic] - previous[topic]
 
 
 @kernel
-def _learn(profiles: Floats, factors: Floats, travel: Floats, seed: int, steps: Steps) -> None:
+def _learn(profiles: Floats, factors: Floats, travel: Floats, rate: float, seed: int, steps: Steps) -> None:
     rows, errors = np.empty(MOST_NEGATIVES + 1, np.int32), np.empty(MOST_NEGATIVES + 1, np.float32)
-    pull = np.empty(WIDTH, np.float32)
+    profile, pull = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
     for step in steps:
         if travel[step.item_row] == 0:
-            travel[step.item_row] = 0.1
+            travel[step.item_row] = _FIRST_TRAVEL
             for place in range(WIDTH):
                 factors[step.item_row, place] += _START * (2 * random_unit(step.serial + (seed << 31), -1 - place) - 1)
         if step.gain == 0:
             continue
-        profile, count = profiles[step.user_row], step.negative_count + 1
+        count = step.negative_count + 1
+        for place in range(WIDTH):
+            profile[place] = profiles[step.user_row, _MOOD, place] + profiles[step.user_row, _TASTE, place]
         for index in range(count):
             row = rows[index] = step.negatives[index - 1] if index else step.item_row
             logit = ZERO
@@ -90,36 +94,39 @@ def _learn(profiles: Floats, factors: Floats, travel: Floats, seed: int, steps: 
         for index in range(count):
             row, error = rows[index], errors[index] * gain
             travel[row] += error * error * size
-            stride = np.float32(_ITEM_RATE) * error / np.sqrt(travel[row])
+            stride = np.float32(rate) * error / np.sqrt(travel[row])
             for place in range(WIDTH):
                 pull[place] -= error * factors[row, place]
                 factors[row, place] -= stride * profile[place]
-        for place in range(WIDTH):
-            profile[place] = _USER_KEEP * profile[place] + _USER_RATE * pull[place]
-        _cap(profile)
-        _cap(factors[step.item_row])
+        for part in range(2):
+            add_scaled(profiles[step.user_row, part], _USER_RATES[part], pull)
+            _shrink(profiles[step.user_row, part], _USER_KEEPS[part])
+        _shrink(factors[step.item_row], _ITEM_KEEP)
+        travel[step.item_row] = max(_ITEM_KEEP * travel[step.item_row], _FIRST_TRAVEL)
 
 
 @inline
-def _cap(vector: Floats) -> None:
-    length = np.sqrt(dot(vector, vector))
-    if length > _LONGEST:
-        add_scaled(vector, _LONGEST / length - 1, vector)
+def _shrink(vector: Floats, keep: float) -> None:
+    scale = np.float32(min(keep, _LONGEST / np.sqrt(dot(vector, vector))))
+    for place in range(WIDTH):
+        vector[place] *= scale
 
 
 @kernel
 def _describe(
     profiles: Floats, factors: Floats, user_row: int, history: Rows, strengths: Floats, candidates: Rows, out: Floats
 ) -> None:
-    recent = np.zeros(WIDTH, np.float32)
-    share = 1 - _HISTORY_FADE
+    recent, share = np.zeros(WIDTH, np.float32), 1 - _HISTORY_FADE
     for index in range(len(history)):
         add_scaled(recent, share * strengths[index], factors[history[index]])
         share *= _HISTORY_FADE
-    profile = recent if user_row == STRANGER else profiles[user_row]
+    mood = taste = recent  # a guest has no profile
+    if user_row != STRANGER:
+        mood, taste = profiles[user_row, _MOOD], profiles[user_row, _TASTE]
     for index in range(len(candidates)):
-        row, by_profile, by_recent = candidates[index], ZERO, ZERO
+        row, by_mood, by_taste, by_recent = np.uint32(candidates[index]), ZERO, ZERO, ZERO
         for place in range(WIDTH):
-            by_profile += profile[place] * factors[row, place]
+            by_mood += mood[place] * factors[row, place]
+            by_taste += taste[place] * factors[row, place]
             by_recent += recent[place] * factors[row, place]
-        out[0, index], out[1, index] = by_profile, by_recent
+        out[0, index], out[1, index], out[2, index] = by_mood, by_taste, by_recent

@@ -8,24 +8,23 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Rows, State
+from coawilda.arrays import Array, Floats, Record, Rows, State
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.jit import fixed_types, inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.blend.signal import Signal
-from coawilda.numeric import ZERO
 from coawilda.ragged import Lists, Ragged, push, values_of
 from coawilda.steps import Query, Steps
 
 _TERMS = 16  # kept per item: one cache line
 _MOST_READ = 2000
 _HASHES = 1 << 18
-_SLOTS = 1 << 16  # a query's terms are looked up by fewer bits, in a table that fits the processor's cache
-_WEIGHT_BITS = 14
-_WEIGHT_UNIT = (1 << _WEIGHT_BITS) - 1
+# A hash is a page and a slot. A query is looked up by slot alone, in a table that fits the processor's cache.
+_TERM = np.dtype([("slot", np.uint16), ("page", np.uint8), ("weight", np.uint8)])
+_WEIGHT_UNIT = 255
+_PROFILE_UNIT = 2000  # a whole history on one term must fit 16 bits
 _POSTINGS = 64
-_DEPTH = 10
-_FADE = 0.7
+_DEPTH = 24
 _POSTING = np.dtype([("item_row", np.int32)])
 
 
@@ -36,19 +35,20 @@ class Wording(Signal):
 
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
-        self.terms = np.zeros((0, _TERMS), np.uint32)  # hash and weight in one word, strongest first
+        self.terms = np.zeros((0, _TERMS), _TERM)  # strongest first
         self.documents = 0
         self._frequencies = np.zeros(_HASHES, np.int32)
         self._postings = Ragged(_POSTING)
         self._postings.reserve(_HASHES)
-        self._profile = np.zeros(_SLOTS, np.float32)  # scratch, all zeros between calls
+        self._postings.warm_up()
+        self._profile = np.zeros(1 << 16, np.uint16)  # scratch, all zeros between calls
 
     def set_terms(self, item_row: int, terms: Sequence[str]) -> None:
         self.terms[item_row] = 0
         if not terms:
             return
         self.documents += 1
-        text = np.frombuffer("\0".join(terms[-_MOST_READ:]).encode(errors="replace"), np.uint8)
+        text = np.frombuffer("\0".join(terms[:_MOST_READ]).encode(errors="replace"), np.uint8)
         hashes = _hashes(text)
         hashes.sort()
         self._postings.make_room(_TERMS * (2 * _POSTINGS + 4))
@@ -58,7 +58,7 @@ class Wording(Signal):
         """Text does not change with interactions."""
 
     def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
-        _describe(self.terms, self._profile, query.history, query.strengths, candidates, out[0])
+        _describe(self.terms, self._profile, self._params.text_fade, query.history, query.strengths, candidates, out[0])
 
     def propose(self, query: Query, width: int) -> Rows:
         return _sharing(self.terms, self._postings.lists, query.history, width)
@@ -100,7 +100,7 @@ def _hashes(text: Array) -> Rows:
             hashes[count] = (value ^ (value >> 18)) % _HASHES
             count, value = count + 1, 0x811C9DC5
         else:
-            value = ((value ^ np.int64(text[place])) * 0x01000193) & 0xFFFFFFFF
+            value = ((value ^ text[place]) * 0x01000193) & 0xFFFFFFFF
     return hashes[:count]
 
 
@@ -127,40 +127,38 @@ def _index(hashes: Rows, frequencies: Rows, documents: int, postings: Lists, row
         squares += weights[place] ** 2
     for place in range(_TERMS):
         if weights[place] > 0:
-            terms[place] = (np.int64(kept[place]) << _WEIGHT_BITS) | int(
-                _WEIGHT_UNIT * weights[place] / np.sqrt(squares)
-            )
+            entry = terms[place]
+            entry.page, entry.slot = kept[place] >> 16, kept[place] & 0xFFFF
+            entry.weight = np.ceil(_WEIGHT_UNIT * weights[place] / np.sqrt(squares) - 1e-3)
             postings.values[push(postings, kept[place], _POSTINGS)].item_row = row
 
 
-@inline
-def _slot(term: np.uint32) -> np.uint32:
-    return np.uint32(term >> _WEIGHT_BITS) & np.uint32(_SLOTS - 1)
-
-
-@inline
-def _weight(term: np.uint32) -> np.float32:
-    return np.float32(np.int32(term & _WEIGHT_UNIT))
-
-
 @kernel
-def _describe(terms: Array, profile: Floats, history: Rows, strengths: Floats, candidates: Rows, out: Floats) -> None:
-    recent, share = history[:_DEPTH], np.float32(1 / _WEIGHT_UNIT**2)
+def _describe(
+    terms: Array, profile: Array, fade: float, history: Rows, strengths: Floats, candidates: Rows, out: Floats
+) -> None:
+    recent, share = history[:_DEPTH], _PROFILE_UNIT / _WEIGHT_UNIT
     for index in range(len(recent)):
+        scale = np.float32(share * min(strengths[index], np.float32(3)))
         for term in terms[recent[index]]:
-            profile[_slot(term)] += share * strengths[index] * _weight(term)
-        share *= np.float32(_FADE)
+            profile[term.slot] += np.uint16(scale * term.weight)
+        share *= fade
     for index in range(len(candidates)):
-        row, cosine = candidates[index], ZERO
+        row, overlap = np.uint32(candidates[index]), np.int64(0)
         for place in range(_TERMS):
-            cosine += profile[_slot(terms[row, place])] * _weight(terms[row, place])
-        out[index] = np.sqrt(cosine)
-    for row in recent:
-        for term in terms[row]:
-            profile[_slot(term)] = 0
+            overlap += np.int64(profile[terms[row, place].slot]) * np.int64(terms[row, place].weight)
+        out[index] = np.sqrt(np.float32(overlap) * np.float32(1 / (_PROFILE_UNIT * _WEIGHT_UNIT)))
+    for source in recent:
+        for term in terms[source]:
+            profile[term.slot] = 0
 
 
-@kernel
+@inline
+def _hash_of(term: Record) -> int:
+    return int(np.int64(term.page) << 16 | np.int64(term.slot))
+
+
+@fixed_types
 def _sharing(terms: Array, postings: Lists, history: Rows, width: int) -> Rows:
     """The latest items that have the strongest terms of the latest history items."""
     rows, count = np.empty(width, np.int32), 0
@@ -168,8 +166,8 @@ def _sharing(terms: Array, postings: Lists, history: Rows, width: int) -> Rows:
     each = max(4, width // 8)
     for place in range(_TERMS):
         for source in recent:
-            if terms[source, place]:
-                for posting in values_of(postings, terms[source, place] >> _WEIGHT_BITS)[-each:]:
+            if terms[source, place].weight:
+                for posting in values_of(postings, _hash_of(terms[source, place]))[-each:]:
                     if count < width and posting.item_row != source:
                         rows[count] = posting.item_row
                         count += 1

@@ -1,4 +1,4 @@
-"""The two operations on rows of factor tables, written as vector instructions.
+"""Operations on rows of factors and weights, written as vector instructions.
 
 Rows are short and their width is a setting, and the compiler leaves such loops scalar, at several times the cost.
 Tables are C-ordered float32 from `table`, whose padding is zero and stays so.
@@ -19,6 +19,7 @@ from coawilda.arrays import Floats
 LIMIT = 100.0
 
 _LANES = 8
+COLUMNS = 8 * _LANES  # as many as keep the processor's multipliers busy
 _BLOCK = ir.VectorType(ir.FloatType(), _LANES)
 _TABLE = types.float32[:, ::1]
 _FLAGS = ("reassoc", "contract")
@@ -64,11 +65,36 @@ def _row_mix(typing: Any, target: Any, target_row: Any, keep: Any, source: Any, 
     return types.void(_TABLE, types.intp, types.float32, _TABLE, types.intp, types.float32), generate
 
 
-def _blocks(context: Any, builder: Any, matrix: Any, row: Any) -> tuple[Any, Any]:
-    """A row's address and its number of blocks."""
+def _mix_columns(typing: Any, sums: Any, weights: Any, row: Any, bias: Any, matrix: Any) -> Any:
+    """sums[row] ← bias + weights[row, : len(matrix)] @ matrix, which has COLUMNS columns"""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        sums, weights, row, bias, matrix = arguments
+        wide = ir.VectorType(ir.FloatType(), COLUMNS)
+        total = cgutils.alloca_once_value(builder, _spread(builder, bias, wide))
+        height = builder.extract_value(context.make_array(_TABLE)(context, builder, matrix).shape, 0)
+        with cgutils.for_range(builder, height) as loop:
+            weight = _load(builder, _start(context, builder, weights, row)[0], loop.index)
+            columns = _start(context, builder, matrix, loop.index)[0]
+            values = builder.load(builder.bitcast(columns, wide.as_pointer()), align=4)
+            product = builder.fmul(_spread(builder, weight, wide), values, flags=_FLAGS)
+            builder.store(builder.fadd(builder.load(total), product, flags=_FLAGS), total)
+        target = builder.bitcast(_start(context, builder, sums, row)[0], wide.as_pointer())
+        builder.store(builder.load(total), target, align=4)
+
+    return types.void(_TABLE, _TABLE, types.intp, types.float32, _TABLE), generate
+
+
+def _start(context: Any, builder: Any, matrix: Any, row: Any) -> tuple[Any, Any]:
+    """A row's address and width."""
     array = context.make_array(_TABLE)(context, builder, matrix)
     width = builder.extract_value(array.shape, 1)
-    start = builder.gep(array.data, [builder.mul(row, width)])
+    return builder.gep(array.data, [builder.mul(row, width)]), width
+
+
+def _blocks(context: Any, builder: Any, matrix: Any, row: Any) -> tuple[Any, Any]:
+    """A row's address and its number of blocks."""
+    start, width = _start(context, builder, matrix, row)
     return builder.bitcast(start, _BLOCK.as_pointer()), builder.udiv(width, width.type(_LANES))
 
 
@@ -76,11 +102,12 @@ def _load(builder: Any, blocks: Any, index: Any) -> Any:
     return builder.load(builder.gep(blocks, [index]), align=4)
 
 
-def _spread(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_BLOCK(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _LANES)(None))
+def _spread(builder: Any, number: Any, kind: Any = _BLOCK) -> Any:
+    first = builder.insert_element(kind(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))
 
 
 # For kernels only.
 row_dot: Callable[..., np.float32] = intrinsic(_row_dot)
 row_mix: Callable[..., None] = intrinsic(_row_mix)
+mix_columns: Callable[..., None] = intrinsic(_mix_columns)
