@@ -68,6 +68,11 @@ class Engine:
         return self._task is not None and not self._task.done() and self._follower.is_live
 
     @property
+    def has_ended(self) -> bool:
+        """Whether only a restart can make it serve again."""
+        return self._task is not None and self._task.done()
+
+    @property
     def apply_hook(self) -> ApplyHook | None:
         """Called in place of `Recommender.apply`, except during recovery."""
         return self._applier.hook
@@ -147,7 +152,7 @@ class Engine:
         newest = next(iter(self._keeper.snapshots), None)
         return EngineStatus(
             store=self._link.store.kind,
-            store_up=self._link.is_up and not (self._keeper.is_short_of_room or self._is_mending or self._task.done()),
+            store_up=self._link.is_up and not (self._keeper.is_short_of_room or self._is_mending or self.has_ended),
             head=head,
             applied=applied,
             lag=head - applied,

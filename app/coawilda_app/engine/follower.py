@@ -8,10 +8,9 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from coawilda.recommender import Recommender
-
 from coawilda.config import Config
 from coawilda.errors import SnapshotError
+from coawilda.recommender import Recommender
 from coawilda_app.engine.applier import Applier
 from coawilda_app.engine.crew import Crew
 from coawilda_app.engine.entries import Configuration, Entry, decode_entry, erases

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any, BinaryIO, cast
 from zlib import crc32
 
-from coawilda.recommender import Recommender
 from msgspec import msgpack
 
 from coawilda.errors import SnapshotError
+from coawilda.recommender import Recommender
 from coawilda_app.engine.entries import Versioned
 from coawilda_app.engine.state import State
 from coawilda_app.store.base import CHUNK_BYTES, FORMAT, Mark, Store, StoreError, check_format

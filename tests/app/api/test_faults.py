@@ -32,6 +32,12 @@ async def test_a_fault_is_logged_and_counted_but_not_shown(client, monkeypatch, 
     assert metric(await client.get("/metrics"), "coawilda_http_requests_total", route=path, status="500") == 1
 
 
+async def test_an_engine_that_has_ended_asks_for_a_restart(client, monkeypatch):
+    monkeypatch.setattr(Recommender, "apply", lambda *_, **__: 1 / 0)
+    refusal(await client.post("/items", json={"item_id": "a"}), 503)
+    assert "restart" in refusal(await client.get("/healthz"), 503)["message"]
+
+
 async def test_while_it_is_not_ready_only_health_and_figures_are_served(client, monkeypatch):
     monkeypatch.setattr(Engine, "ready", False)
     for path in ("/readyz", "/recommend/ada", "/stats"):

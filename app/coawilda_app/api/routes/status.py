@@ -99,8 +99,10 @@ async def _overview(service: Service) -> Overview:
     return overview(service.engine, service.monitor)
 
 
-@probes.get("/healthz", summary="Check that the process answers", responses=documented(Health))
-async def healthz() -> Response:
+@probes.get("/healthz", summary="Check that it needs no restart", responses=documented(Health))
+async def healthz(service: TheService) -> Response:
+    if service.engine.has_ended:
+        raise Unavailable("the service has stopped and must be restarted; its log says why")
     return Json(Health("ok"))
 
 
