@@ -1,0 +1,95 @@
+"""Latency of /recommend at a fixed arrival rate. It counts from when a request was due, so a stall cannot hide."""
+
+import asyncio
+import random
+import time
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import uvloop
+
+from loadtest import shop
+from loadtest.load import bodies, metric, post, wrk
+from loadtest.throughput import USERS, fill
+from tests.support.service import Service
+
+SECONDS = 20
+CONNECTIONS = 64
+EVENTS_PER_SECOND, ITEMS_PER_SECOND, WRITES_PER_SECOND = 500, 20, 10
+
+
+class Caller(asyncio.Protocol):
+    def __init__(self, latencies):
+        self.latencies, self.due = latencies, deque()
+
+    def connection_made(self, transport):
+        self.transport = transport
+
+    def ask(self, due):
+        self.due.append(due)
+        self.transport.write(b"GET /recommend/u%d HTTP/1.1\r\nHost: localhost\r\n\r\n" % random.randrange(USERS))
+
+    def data_received(self, data):
+        for _ in range(data.count(b"HTTP/1.1 200")):
+            self.latencies.append(time.perf_counter() - self.due.popleft())
+
+
+async def arrivals(port, rate):
+    loop, latencies = asyncio.get_running_loop(), []
+    callers = [
+        (await loop.create_connection(lambda: Caller(latencies), "127.0.0.1", port))[1] for _ in range(CONNECTIONS)
+    ]
+    started, total = time.perf_counter(), int(rate * SECONDS)
+    for number in range(total):
+        due = started + number / rate
+        if due > time.perf_counter():
+            await asyncio.sleep(0.001)
+        callers[number % CONNECTIONS].ask(min(due, time.perf_counter()))
+    await asyncio.sleep(2)
+    if len(latencies) < total:
+        raise RuntimeError(f"{total - len(latencies)} requests got no list")
+    return np.array(latencies) * 1000
+
+
+def keep_writing(service, catalogue):
+    """The new items are in words that the shop has not used together, which sets off a retraining."""
+    turns = SECONDS * WRITES_PER_SECOND
+    visits = shop.visits(SECONDS * EVENTS_PER_SECOND, USERS, catalogue, seed=1, start=shop.START + 50_000)
+    items = shop.items(SECONDS * ITEMS_PER_SECOND, first=catalogue, words=60, vocabulary=(20_000, 20_200))
+    batches = zip(
+        bodies(visits, EVENTS_PER_SECOND // WRITES_PER_SECOND),
+        bodies(items, ITEMS_PER_SECOND // WRITES_PER_SECOND),
+        strict=True,
+    )
+    started = time.perf_counter()
+    for turn, pair in enumerate(batches):
+        time.sleep(max(0, started + SECONDS * turn / turns - time.perf_counter()))
+        post(service, pair)
+
+
+def measure(catalogue, target):
+    with Service() as service:
+        fill(service, catalogue)
+        capacity = wrk(service.url, "/recommend/u{user}", users=USERS)
+        service.stop()
+        service.env["COAWILDA_SNAPSHOT_SECONDS"] = "12"
+        service.start()
+        names = ("snapshots_total", "retrainings_total")
+        before = [metric(service, name) for name in names]
+        with ThreadPoolExecutor(1) as pool:
+            writing = pool.submit(keep_writing, service, catalogue)
+            latencies = uvloop.run(arrivals(service.port, capacity / 2))
+            writing.result()
+        snapshots, retrainings = (metric(service, name) - count for name, count in zip(names, before, strict=True))
+    p50, p99, worst = np.percentile(latencies, [50, 99, 100])
+    print(f"{catalogue:,} items at {capacity / 2:,.0f}/s; {snapshots:.0f} snapshots, {retrainings:.0f} retrainings")
+    print(f"p50 {p50:.1f} ms, p99 {p99:.1f} ms (target {target}), worst {worst:.0f} ms")
+
+
+def latency(_):
+    measure(100_000, 10)
+
+
+def million_items(_):
+    measure(1_000_000, 20)

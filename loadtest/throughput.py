@@ -1,0 +1,87 @@
+"""Reads and writes a second over HTTP, and `evaluate`'s pace, each beside its peer."""
+
+import json
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+
+import httpx
+
+from coawilda import Interaction
+from coawilda.datasets.reader import read_stream
+from loadtest import shop
+from loadtest.load import bodies, post, report, side_by_side, wrk
+from loadtest.peers import servers
+from tests.support.service import Service, run_command
+
+USERS = 50_000
+ONE_EVENT = '{"user_id": "u{user}", "item_id": "i{item}"}'
+
+
+def fill(service, catalogue, interactions=500_000):
+    post(service, bodies(shop.items(catalogue)))
+    post(service, bodies(shop.visits(interactions, USERS, catalogue)))
+
+
+def reads(_):
+    for catalogue in (10_000, 100_000):
+        with Service() as service, servers.plain(catalogue) as peer:
+            fill(service, catalogue)
+            loads = [partial(wrk, server.url, "/recommend/u{user}", users=USERS) for server in (service, peer)]
+            report(f"GET /recommend, {catalogue:,} items", *side_by_side(*loads), 2)
+
+
+def writes(_):
+    with Service() as service, Service(env={"COAWILDA_LIVE_QUALITY": "false"}) as blind, servers.plain(10) as peer:
+        for server in (service, blind):
+            fill(server, 10_000, 300_000)
+        ours = partial(wrk, service.url, "/interactions", ONE_EVENT, users=USERS, items=10_000, connections=64)
+        report(
+            "POST /interactions, one event", *side_by_side(ours, partial(wrk, peer.url, "/empty", connections=64)), 0.7
+        )
+        batches = list(bodies(shop.visits(60_000, USERS, 10_000, seed=1, start=shop.START + 30_000)))
+        rates = side_by_side(*(partial(_events_per_second, server, batches) for server in (service, blind)))
+        report("batches, against live quality switched off", *rates, 0.9)
+
+
+def rtrec(options):
+    folder = options.data / "ml-100k"
+    events = list(read_stream(folder))
+    interactions = [event for event in events if isinstance(event, Interaction)]
+    with Service() as service, servers.rtrec(options.rtrec) as peer:
+        post(service, bodies(event for event in events if not isinstance(event, Interaction)))
+        ours = _events_per_second(service, list(bodies(interactions)))
+        script = Path(servers.__file__).with_name("rtrec_bulk.py")
+        printed = subprocess.run([options.rtrec, "-P", script, folder], capture_output=True, text=True, check=True)
+        report("POST /interactions, batches of 1,000, ml-100k", ours, float(printed.stdout.split()[-1]), 3)
+
+        rows = [
+            {"user": int(e.user_id), "item": int(e.item_id), "timestamp": e.timestamp, "rating": 1}
+            for e in interactions
+        ]
+        httpx.post(
+            f"{peer.url}/fit", json=rows, headers={"X-Token": "fake_secret_token"}, timeout=900
+        ).raise_for_status()
+        rates = side_by_side(
+            partial(wrk, service.url, "/recommend/{user}", users=944),
+            partial(wrk, peer.url, "/recommend", '{"user": {user}}', users=944),
+        )
+        report("GET /recommend, ml-100k", *rates, 7)
+
+
+def evaluate(options):
+    """The best of three on both sides, which is how the peer's script reports."""
+    folder = options.data / "ml-100k"
+    for model, rival, target in (("blend", "neighbours", 5), ("factor", "factor", 2)):
+        runs = [json.loads(run_command("evaluate", folder, "--model", model, "--json").stdout)[0] for _ in range(3)]
+        command = [options.alpenglow, options.alpenglow_script, folder, rival]
+        peer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        report(f"evaluate --model {model}", max(run["events_per_s"] for run in runs), peer["events_per_s"], target)
+        print(f"  DCG@100 {runs[0]['dcg@100']:.4f}; Alpenglow's {rival} {peer['dcg@100']:.4f}")
+
+
+def _events_per_second(service, batches):
+    started = time.perf_counter()
+    post(service, batches)
+    return 1000 * len(batches) / (time.perf_counter() - started)
