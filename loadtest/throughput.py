@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import httpx
@@ -40,8 +41,7 @@ def writes(_):
         report(
             "POST /interactions, one event", *side_by_side(ours, partial(wrk, peer.url, "/empty", connections=64)), 0.7
         )
-        batches = list(bodies(shop.visits(60_000, USERS, 10_000, seed=1, start=shop.START + 30_000)))
-        rates = side_by_side(*(partial(_events_per_second, server, batches) for server in (service, blind)))
+        rates = side_by_side(*(partial(_fresh_batches, server, count(1)) for server in (service, blind)))
         report("batches, against live quality switched off", *rates, 0.9)
 
 
@@ -79,6 +79,13 @@ def evaluate(options):
         peer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         report(f"evaluate --model {model}", max(run["events_per_s"] for run in runs), peer["events_per_s"], target)
         print(f"  DCG@100 {runs[0]['dcg@100']:.4f}; Alpenglow's {rival} {peer['dcg@100']:.4f}")
+
+
+def _fresh_batches(service, seeds):
+    """Each round has its own events, because repeats are cheaper to learn."""
+    seed = next(seeds)
+    visits = shop.visits(100_000, USERS, 10_000, seed=seed, start=time.time() - 10_000 * (4 - seed))
+    return _events_per_second(service, list(bodies(visits)))
 
 
 def _events_per_second(service, batches):

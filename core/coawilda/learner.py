@@ -47,16 +47,15 @@ class Learner:
         self.model.set_terms(row, [*(f"#{name}" for name in item.categories), *terms])
         if not new_text:
             return
-        if not terms:
-            self._set_mixtures([(row, np.zeros_like(self.mixtures[row]))])
-        else:
+        if terms:
             self._set_mixtures(self.topics.add(Document(row, item.item_id, terms, time, position)))
+        else:
+            self._drop_topics(row)
 
     def unread(self, row: int) -> None:
         """Drop what came from a deleted item's text."""
-        self.topics.forget([row])
         self.model.set_terms(row, [])
-        self._set_mixtures([(row, np.zeros_like(self.mixtures[row]))])
+        self._drop_topics(row)
 
     def forget_items(self, rows: Rows, gone: Array) -> None:
         self.model.forget_items(gone)
@@ -81,6 +80,10 @@ class Learner:
         self.sampler.reserve(len(self.mixtures))
         self.sampler.restore(state["sampler"])
         self.topics.restore(state["topics"])
+
+    def _drop_topics(self, row: int) -> None:
+        self.topics.forget([row])
+        self._set_mixtures([(row, np.zeros_like(self.mixtures[row]))])
 
     def _set_mixtures(self, changes: Sequence[tuple[int, Array]]) -> None:
         for row, mixture in changes:

@@ -218,6 +218,8 @@ class Exchange:
         connection = self._connection
         if message["type"] == "http.response.start":
             self._start = message
+            # Let the other waiting requests be ranked first. A write empties the processor's caches of the model.
+            await asyncio.sleep(0)
         elif not connection.transport.is_closing():
             if not self.has_arrived and self.awaits_continue():
                 self.keep_alive = False  # there is no telling whether the body will still come

@@ -85,10 +85,6 @@ class Model(ABC):
         """A short list of a few times `width` rows, repeats allowed. None means that every item must be scored."""
         return None
 
-    def propose_among(self, query: Query, width: int, pool: Rows) -> Rows:
-        """Like `propose`, when filters have left only `pool`. Must hold at least `width` rows of it, or all."""
-        return pool
-
     # Learning to rank
 
     def next_lesson(self) -> int:

@@ -9,6 +9,7 @@ from coawilda.arrays import NO_ROWS, Floats, Rows
 from coawilda.errors import InputError
 from coawilda.lists import ListOptions, Ranking, Reason
 from coawilda.models.base import Model
+from coawilda.serving.candidates import find_candidates
 from coawilda.serving.cursors import DEEPEST, from_cursor, to_cursor
 from coawilda.serving.ranker import Ranker
 from coawilda.serving.selection import best
@@ -36,7 +37,7 @@ class Lister(Ranker):
         query = self.query(user_row, rule, recent)
         model = self.model_for(query)
         if given is None:
-            candidates = self.candidates(model, query, rule, _choices(count, options))
+            candidates = find_candidates(self.gate, model, query, rule, _choices(count, options))
         else:
             rows = ids.known_rows(given)
             candidates = self.gate.admit(rule, rows if rule.within is None else rows[np.isin(rows, rule.within)])
@@ -46,12 +47,14 @@ class Lister(Ranker):
         user_row = self.user_row(user_id)
         rule = self.rule(user_row, options)
         query, model = self.query(user_row, rule), self.learner.trending
-        return self._list(model, query, self.candidates(model, query, rule, _choices(count, options)), count, options)
+        return self._list(
+            model, query, find_candidates(self.gate, model, query, rule, _choices(count, options)), count, options
+        )
 
     def similar(self, item_row: int, count: int, options: ListOptions) -> Ranking:
         query = self._about(item_row)
         rule = self.rule(STRANGER, {**options, "include_seen": False}, query.history)
-        candidates = self.candidates(self.learner.model, query, rule, 4 * _choices(count, options))
+        candidates = find_candidates(self.gate, self.learner.model, query, rule, 4 * _choices(count, options))
         parts = self._likeness(query, candidates)
         scores = np.stack(list(parts.values())).sum(axis=0).astype(np.float32)
         places = self._choose(scores, candidates, count, options)

@@ -8,14 +8,13 @@ from coawilda.facts.users import SEEN_ITEM, latest_liked
 from coawilda.learner import Learner
 from coawilda.lists import ListOptions
 from coawilda.models.base import Model
+from coawilda.serving.candidates import find_candidates
 from coawilda.serving.cursors import from_cursor
 from coawilda.serving.eligibility import Gate, Rule
 from coawilda.serving.selection import rank_of
 from coawilda.steps import HISTORY, STRANGER, Query
 
 _LESSON_LIST = 10
-_LEAST_WIDTH = 40
-_SCAN_WIDTHS = 8  # up to this many widths of items, scoring all costs no more than choosing some
 _NOTHING_SEEN = np.zeros(0, SEEN_ITEM)
 
 
@@ -72,28 +71,12 @@ class Ranker:
         model = self.learner.model
         return model if model.can_score(query) else self.learner.trending
 
-    def candidates(self, model: Model, query: Query, rule: Rule, count: int) -> Rows:
-        """Eligible rows that hold, nearly always, the model's best `count`; all of them in a small catalogue."""
-        gate = self.gate
-        pool = gate.pool(rule)
-        width = _LEAST_WIDTH + count
-        if len(pool) <= _SCAN_WIDTHS * width:
-            return gate.admit(rule, pool)
-        if rule.within is None:
-            proposed = model.propose(query, width)
-            if proposed is None:
-                return gate.admit(rule, pool)
-            admitted = gate.admit(rule, proposed)
-            if len(admitted) >= max(width, 2 * count):
-                return admitted
-        return gate.admit(rule, model.propose_among(query, width, gate.admit(rule, pool)))
-
     def rank(self, user_id: str, item_row: int, depth: int | None) -> int | None:
         user_row = self.user_row(user_id)
         rule = self.rule(user_row, {})
         query = self.query(user_row, rule)
         model = self.model_for(query)
-        candidates = self.candidates(model, query, rule, depth or self.facts.item_rows)
+        candidates = find_candidates(self.gate, model, query, rule, depth or self.facts.item_rows)
         rank = rank_of(self.scores(model, query, candidates), candidates, item_row)
         return rank if 0 < rank <= (depth or rank) else None
 
@@ -108,7 +91,7 @@ class Ranker:
         model = self.learner.model
         rule = self.rule(user_row, {"include_seen": model.wants_repeats()})
         query = self.query(user_row, rule)
-        model.study(query, self.candidates(model, query, rule, _LESSON_LIST), item_row)
+        model.study(query, find_candidates(self.gate, model, query, rule, _LESSON_LIST), item_row)
 
     def _liked_events(self, user_row: int) -> Rows:
         if user_row == STRANGER:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coawilda.arrays import Floats, Rows
-from coawilda.jit import inline, kernel
+from coawilda.jit import background, inline, kernel
 from coawilda.text.vocabulary import Bag
 from coawilda.topics.inference import ALPHA
 
@@ -30,7 +30,7 @@ def corpus_of(bags: list[Bag]) -> Corpus:
     )
 
 
-@kernel
+@background
 def first_guess(corpus: Corpus, thetas: Floats, beta: Floats) -> Floats:
     """φ, each entry's distribution over topics, from θ by document and positive weights by word."""
     starts, words, _ = corpus
@@ -55,7 +55,7 @@ def add_counts(into: Floats, rows: Rows, counts: Floats, phi: Floats) -> None:
             into[row, k] += count * phi[j, k]
 
 
-@kernel
+@background
 def sweep(corpus: Corpus, phi: Floats, by_document: Floats, by_word: Floats, by_topic: Floats, eta: float) -> None:
     """Update every φ once, and the expected counts with it. `by_topic` includes the prior and stays as it is."""
     starts, words, counts = corpus

@@ -60,10 +60,6 @@ class Covisits(Signal):
     def propose(self, query: Query, width: int) -> Rows:
         return _strongest(self._sums, self.totals, self._sum(query), 2 * width + query.seen_count // 2)
 
-    def propose_among(self, query: Query, width: int, pool: Rows) -> Rows:
-        self._sum(query)
-        return _strongest(self._sums, self.totals, pool[self._sums[pool, _EARLIER] > 0], 2 * width)
-
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
         self._sum(query)
         total = self.totals[query.history[0]]
@@ -198,8 +194,8 @@ def _strongest(sums: Floats, totals: Floats, rows: Rows, count: int) -> Rows:
     merits = np.empty(len(rows), np.float32)
     for place in range(len(rows)):
         row = np.uint32(rows[place])
-        merit = np.float32(2) * sums[row, _LATEST] + sums[row, _EARLIER]
-        merits[place] = merit * merit / np.sqrt(totals[row] + np.float32(10))
+        merit = sums[row, _LATEST] + sums[row, _EARLIER]
+        merits[place] = merit * np.sqrt(sums[row, _SQUARES] / (totals[row] + np.float32(20)))
     return roughly_best(merits, rows, count)
 
 

@@ -49,6 +49,7 @@ class Blend(Model):
         self.lessons = self.repeat_lessons = self.turns = 0
         self.due = 1
         self.influence = np.abs(np.array(prior, np.float32))
+        self.reaches = [1.0] * len(self._signals)  # how much of a short list each signal may fill
 
     def learn(self, steps: Steps) -> None:
         for signal, _ in self._signals:
@@ -61,18 +62,14 @@ class Blend(Model):
         return True
 
     def propose(self, query: Query, width: int) -> Rows | None:
-        proposals = [rows for signal, _ in self._signals if (rows := signal.propose(query, width)) is not None]
+        proposals = []
+        for (signal, _), reach in zip(self._signals, self.reaches, strict=True):
+            rows = signal.propose(query, int(width * reach) if len(query.history) > 2 else width)
+            if rows is not None:
+                proposals.append(rows)
         if query.repeats is not None:
             proposals.append(query.repeats)
         return np.concatenate(proposals) if proposals else None
-
-    def propose_among(self, query: Query, width: int, pool: Rows) -> Rows:
-        proposals = [
-            rows for signal, _ in self._signals if (rows := signal.propose_among(query, width, pool)) is not pool
-        ]
-        if query.repeats is not None:
-            proposals.append(query.repeats[np.isin(query.repeats, pool)])
-        return np.concatenate([*proposals, pool[:width]])
 
     def next_lesson(self) -> int:
         return self.due
@@ -129,6 +126,7 @@ class Blend(Model):
         """Keep a running mean of how far each feature lifts the items that get chosen."""
         shares = shares_of(self.network, features[:, place : place + 1], features.mean(axis=1))
         self.influence += np.float32(0.02) * (shares[:, 0] - self.influence)
+        self.reaches = [min(0.3 + 2.5 * share, 1.5) for share in self.weights().values()]
 
 
 def _signal(name: str, params: BlendParams, config: Config) -> Signal:

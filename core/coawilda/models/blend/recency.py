@@ -12,7 +12,6 @@ from coawilda.models.blend.leaders import BOARD, drop, promote
 from coawilda.models.blend.signal import Signal
 from coawilda.models.decay import log_count, raised
 from coawilda.numeric import ONE, ZERO, rough_log2
-from coawilda.serving.selection import best
 from coawilda.steps import STRANGER, Query, Steps
 
 _MINUTE, _HOUR, _DAY = 60.0, 3600.0, 86400.0
@@ -68,11 +67,6 @@ class Recency(Signal):
 
     def propose(self, query: Query, width: int) -> Rows:
         return _leaders(self.boards, width + query.seen_count // 2)
-
-    def propose_among(self, query: Query, width: int, pool: Rows) -> Rows:
-        keys = np.empty((len(self.boards), len(pool)), np.float32)
-        _board_keys(self.traces, query.now, query.serial, pool, keys)
-        return np.concatenate([pool[best(board_keys, pool, width)] for board_keys in keys])
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)
@@ -164,13 +158,3 @@ def _leaders(boards: Array, depth: int) -> Rows:
             rows[count] = board.rows[place]
             count += 1
     return rows[:count]
-
-
-@kernel
-def _board_keys(traces: Array, now: float, serial: int, pool: Rows, keys: Floats) -> None:
-    for place in range(len(pool)):
-        trace = traces[pool[place]]
-        for board in range(len(_BOARDS)):
-            level = _BOARDS[board]
-            keys[board, place] = log_count(trace.levels[level], _time_at(level, now, serial))
-        keys[len(_BOARDS), place] = trace.born - now

@@ -23,7 +23,8 @@ class Signal(Model):
     def score(self, query: Query, candidates: Rows) -> Floats:
         out = np.empty((len(self.features), len(candidates)), np.float32)
         self.describe(query, candidates, out)
-        return np.array(list(self.features.values()), np.float32) @ out
+        scores: Floats = np.einsum("f,fc", np.array(list(self.features.values()), np.float32), out)
+        return scores
 
 
 class Standardised(Signal):

@@ -14,6 +14,7 @@ from coawilda.jit import fixed_types, inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.blend.signal import Signal
 from coawilda.ragged import Lists, Ragged, push, values_of
+from coawilda.serving.selection import roughly_best
 from coawilda.steps import Query, Steps
 
 _TERMS = 16  # kept per item: one cache line
@@ -61,11 +62,8 @@ class Wording(Signal):
         _describe(self.terms, self._profile, self._params.text_fade, query.history, query.strengths, candidates, out[0])
 
     def propose(self, query: Query, width: int) -> Rows:
-        return _sharing(self.terms, self._postings.lists, query.history, width)
-
-    def propose_among(self, query: Query, width: int, pool: Rows) -> Rows:
-        rows = self.propose(query, 8 * width)
-        return rows[np.isin(rows, pool, kind="table")]
+        lists, fade = self._postings.lists, self._params.text_fade
+        return _sharing(self.terms, lists, self._profile, fade, query.history, query.strengths, width)
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
         out = np.empty((1, len(candidates)), np.float32)
@@ -133,42 +131,70 @@ def _index(hashes: Rows, frequencies: Rows, documents: int, postings: Lists, row
             postings.values[push(postings, kept[place], _POSTINGS)].item_row = row
 
 
-@kernel
-def _describe(
-    terms: Array, profile: Array, fade: float, history: Rows, strengths: Floats, candidates: Rows, out: Floats
-) -> None:
-    recent, share = history[:_DEPTH], _PROFILE_UNIT / _WEIGHT_UNIT
-    for index in range(len(recent)):
-        scale = np.float32(share * min(strengths[index], np.float32(3)))
-        for term in terms[recent[index]]:
-            profile[term.slot] += np.uint16(scale * term.weight)
-        share *= fade
-    for index in range(len(candidates)):
-        row, overlap = np.uint32(candidates[index]), np.int64(0)
-        for place in range(_TERMS):
-            overlap += np.int64(profile[terms[row, place].slot]) * np.int64(terms[row, place].weight)
-        out[index] = np.sqrt(np.float32(overlap) * np.float32(1 / (_PROFILE_UNIT * _WEIGHT_UNIT)))
-    for source in recent:
-        for term in terms[source]:
-            profile[term.slot] = 0
-
-
 @inline
 def _hash_of(term: Record) -> int:
     return int(np.int64(term.page) << 16 | np.int64(term.slot))
 
 
+@kernel
+def _fill_profile(terms: Array, profile: Array, fade: float, history: Rows, strengths: Floats) -> None:
+    share = _PROFILE_UNIT / _WEIGHT_UNIT
+    for index in range(len(history)):
+        scale = np.float32(share * min(strengths[index], np.float32(3)))
+        for term in terms[history[index]]:
+            profile[term.slot] += np.uint16(scale * term.weight)
+        share *= fade
+
+
+@kernel
+def _clear_profile(terms: Array, profile: Array, history: Rows) -> None:
+    for row in history:
+        for term in terms[row]:
+            profile[term.slot] = 0
+
+
+@kernel
+def _describe(
+    terms: Array, profile: Array, fade: float, history: Rows, strengths: Floats, candidates: Rows, out: Floats
+) -> None:
+    """The square root of each cosine."""
+    _fill_profile(terms, profile, fade, history[:_DEPTH], strengths)
+    for index in range(len(candidates)):
+        row, overlap = np.uint32(candidates[index]), np.int64(0)
+        for place in range(_TERMS):
+            overlap += np.int64(profile[terms[row, place].slot]) * np.int64(terms[row, place].weight)
+        out[index] = np.sqrt(np.float32(overlap) * np.float32(1 / (_PROFILE_UNIT * _WEIGHT_UNIT)))
+    _clear_profile(terms, profile, history[:_DEPTH])
+
+
 @fixed_types
-def _sharing(terms: Array, postings: Lists, history: Rows, width: int) -> Rows:
-    """The latest items that have the strongest terms of the latest history items."""
-    rows, count = np.empty(width, np.int32), 0
-    recent = history[:2]
-    each = max(4, width // 8)
-    for place in range(_TERMS):
-        for source in recent:
-            if terms[source, place].weight:
-                for posting in values_of(postings, _hash_of(terms[source, place]))[-each:]:
-                    if count < width and posting.item_row != source:
-                        rows[count] = posting.item_row
-                        count += 1
-    return rows[:count]
+def _sharing(
+    terms: Array, postings: Lists, profile: Array, fade: float, history: Rows, strengths: Floats, count: int
+) -> Rows:
+    """Of the items listed under the history's weightiest terms, those that are under the most weight."""
+    history = history[:_DEPTH]
+    _fill_profile(terms, profile, fade, history, strengths)
+    hashes, weights, found = np.empty(_DEPTH * _TERMS, np.int32), np.empty(_DEPTH * _TERMS, np.float32), 0
+    places = np.empty(_DEPTH * _TERMS, np.int32)
+    for row in history:
+        for term in terms[row]:
+            hashes[found], weights[found] = _hash_of(term), np.float32(profile[term.slot]) * term.weight
+            places[found] = found
+            found += weights[found] > 0
+            profile[term.slot] = 0
+    chosen = roughly_best(weights[:found], places[:found], 4 + count // 3)
+
+    # The cleared profile now serves as a table of places, by the low bits of a row.
+    rows, merits = np.empty(len(chosen) * _POSTINGS, np.int32), np.zeros(len(chosen) * _POSTINGS, np.float32)
+    met = 0
+    for index in chosen:
+        for posting in values_of(postings, hashes[index]):
+            slot = np.uint16(posting.item_row)
+            if profile[slot] == 0 or rows[profile[slot] - 1] != posting.item_row:
+                rows[met] = posting.item_row
+                met += 1
+                profile[slot] = met
+            merits[profile[slot] - 1] += weights[index]
+    for row in rows[:met]:
+        profile[np.uint16(row)] = 0
+    return roughly_best(merits[:met], rows[:met], count + len(history))
