@@ -13,7 +13,7 @@ _SCRIPT = Path(__file__).with_name("requests.lua")
 _ROUNDS = 3
 
 
-def wrk(url, path, body="", *, users=2, items=2, connections=16, seconds=3):
+def wrk(url, path, body="", *, users=2, items=2, connections=64, seconds=3):
     """Requests a second. Any answer but 2xx is an error."""
     options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", f"-s{_SCRIPT}"]
     arguments = ["POST" if body else "GET", path, body, str(users), str(items)]

@@ -37,10 +37,8 @@ def writes(_):
     with Service() as service, Service(env={"COAWILDA_LIVE_QUALITY": "false"}) as blind, servers.plain(10) as peer:
         for server in (service, blind):
             fill(server, 10_000, 300_000)
-        ours = partial(wrk, service.url, "/interactions", ONE_EVENT, users=USERS, items=10_000, connections=64)
-        report(
-            "POST /interactions, one event", *side_by_side(ours, partial(wrk, peer.url, "/empty", connections=64)), 0.7
-        )
+        ours = partial(wrk, service.url, "/interactions", ONE_EVENT, users=USERS, items=10_000)
+        report("POST /interactions, one event", *side_by_side(ours, partial(wrk, peer.url, "/empty")), 0.7)
         rates = side_by_side(*(partial(_fresh_batches, server, count(1)) for server in (service, blind)))
         report("batches, against live quality switched off", *rates, 0.9)
 

@@ -18,6 +18,7 @@ from coawilda.steps import STRANGER, Query
 _TOPIC_WEIGHT = 0.25  # topics are coarse beside shared words and shared readers
 _CHOICES_PER_PLACE = 10
 _CAUSES = 3
+_LEAST_CAUSE = 0.03  # of the deviation of the candidates' scores
 _TOPIC_WORDS = 5
 
 
@@ -47,9 +48,8 @@ class Lister(Ranker):
         user_row = self.user_row(user_id)
         rule = self.rule(user_row, options)
         query, model = self.query(user_row, rule), self.learner.trending
-        return self._list(
-            model, query, find_candidates(self.gate, model, query, rule, _choices(count, options)), count, options
-        )
+        candidates = find_candidates(self.gate, model, query, rule, _choices(count, options))
+        return self._list(model, query, candidates, count, options)
 
     def similar(self, item_row: int, count: int, options: ListOptions) -> Ranking:
         query = self._about(item_row)
@@ -71,7 +71,7 @@ class Lister(Ranker):
         scores = self.scores(model, query, candidates)
         places = self._choose(scores, candidates, count, options)
         personalized = len(query.history) > 0 and model.is_personal
-        reasons = self._reasons(model, query, candidates, places) if options.get("explain") else None
+        reasons = self._reasons(model, query, candidates, scores, places) if options.get("explain") else None
         return self._page(candidates, scores, places, personalized, reasons, options)
 
     def _page(
@@ -123,24 +123,25 @@ class Lister(Ranker):
         catalogue = self.facts.catalogue
         return np.float32(0.5) * catalogue.in_any(catalogue.description(item_row).categories, rows)
 
-    def _reasons(self, model: Model, query: Query, candidates: Rows, places: Rows) -> list[Reason]:
+    def _reasons(self, model: Model, query: Query, candidates: Rows, scores: Floats, places: Rows) -> list[Reason]:
         if len(places) == 0:
             return []
         rows = candidates[places]
+        causes = self._causes(model, query, rows, _LEAST_CAUSE * float(scores.std()))
+        return list(
+            map(Reason, model.contributions(query, candidates, places), causes, map(self._words, rows.tolist()))
+        )
+
+    def _causes(self, model: Model, query: Query, rows: Rows, least: float) -> list[list[str]]:
+        """For each row, the history items whose silencing lowers its score by more than `least`."""
         names = self.facts.catalogue.ids.names_of(query.history)
-        # A history item is a cause if the score falls when it is silenced.
         scores = self.scores(model, query, rows)
         losses = np.zeros((len(rows), len(names)), np.float32)
         for index in range(len(names)):
             strengths = query.strengths.copy()
             strengths[index] = 0
             losses[:, index] = scores - self.scores(model, replace(query, strengths=strengths), rows)
-        return [
-            Reason(
-                signals, [names[index] for index in np.argsort(-loss)[:_CAUSES] if loss[index] > 1e-4], self._words(row)
-            )
-            for signals, loss, row in zip(model.contributions(query, candidates, places), losses, rows, strict=True)
-        ]
+        return [[names[index] for index in np.argsort(-loss)[:_CAUSES] if loss[index] > least] for loss in losses]
 
     def _words(self, item_row: int) -> list[str]:
         mixture = self.learner.mixtures[item_row]

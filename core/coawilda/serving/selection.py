@@ -6,30 +6,24 @@ from coawilda.arrays import Array, Floats, Rows
 from coawilda.jit import inline, kernel
 
 
-def best(scores: Floats, rows: Rows, count: int) -> Rows:
-    """The places of the `count` best, best first."""
-    places = np.empty(min(count, len(rows)), np.int32)
-    if len(places):
-        _best(scores, rows, places, np.empty(len(places), np.int64))
-    return places
-
-
 @kernel
 def roughly_best(scores: Floats, rows: Rows, count: int) -> Rows:
-    """At most `count` rows of nearly the highest positive scores, in no order. Far cheaper than `best`."""
-    bins = np.zeros(2048, np.int32)  # by exponent and three more bits
-    tops = scores.view(np.uint32)
+    """At most `count` rows of nearly the highest scores, none negative, in no order. Far cheaper than `best`."""
+    if len(rows) <= count:
+        return rows
+    bins, tops = np.zeros(1024, np.int32), scores.view(np.uint32)  # a bin is an exponent and two more bits
+    cut, above = 0, 0
     for top in tops:
-        bins[top >> 20] += 1
-    cut, above = len(bins) - 1, 0
+        bins[top >> 21] += 1
+        cut = max(cut, int(np.int32(top >> 21)))
     while cut > 0 and above + bins[cut] <= count:
         above += bins[cut]
         cut -= 1
     chosen, found, spare = np.empty(count + 1, np.int32), 0, count - above
     for place in range(len(rows)):
-        level = tops[place] >> 20
+        level = np.int32(tops[place] >> 21)
         borderline = (level == cut) & (spare > 0)
-        chosen[found] = rows[place]
+        chosen[np.uint32(found)] = rows[place]
         found += (level > cut) | borderline
         spare -= borderline
     return chosen[:found]
@@ -58,9 +52,10 @@ def rank_of(scores: Floats, rows: Rows, row: int) -> int:
 
 
 @kernel
-def _best(scores: Floats, rows: Rows, places: Rows, keys: Array) -> None:
-    # A heap with the worst of the best at its root.
-    count = len(places)
+def best(scores: Floats, rows: Rows, count: int) -> Rows:
+    """The places of the `count` best, best first. `count` must be at least 1."""
+    count = min(count, len(rows))
+    places, keys = np.empty(count, np.int32), np.empty(count, np.int64)  # a heap with the worst of them at its root
     for slot in range(count):
         keys[slot] = np.iinfo(np.int64).min
     for place in range(len(rows)):
@@ -71,6 +66,7 @@ def _best(scores: Floats, rows: Rows, places: Rows, keys: Array) -> None:
         key, moved = keys[last], places[last]
         places[last] = places[0]
         _sink(keys, places, last, key, np.int64(moved))
+    return places
 
 
 @inline

@@ -1,16 +1,13 @@
 """The guard relies on headers that a browser adds, so a real one has to show that it does."""
 
-import shutil
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.support.answers import metric, refusal
-
-CHROMIUM = shutil.which("chromium")
+from tests.support.browser import chromium
 
 WRITE = "([url, id]) => fetch(url + '/items', {method: 'POST', mode: 'no-cors', body: JSON.stringify({item_id: id})})"
 EMBED = """url => new Promise(done => {
@@ -27,14 +24,13 @@ def other_site(tmp_path):
         server.shutdown()
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
 def test_only_our_own_pages_get_through(keyless, other_site, tag):
     def refused():
         return metric(keyless.http.get("/metrics"), "coawilda_http_requests_total", status="403")
 
     before = refused()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+    with chromium() as launched:
+        page = launched.new_page()
         page.goto(other_site)
         page.evaluate(WRITE, [keyless.url, tag])
         page.evaluate(EMBED, keyless.url)

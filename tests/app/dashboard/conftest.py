@@ -1,18 +1,16 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.programs import required
+from tests.support.browser import chromium
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop must be gone before any asyncio test starts
 def browser():
-    chromium = required("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", *QUIET])
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

@@ -1,13 +1,13 @@
 """What /metrics, /overview, /drift and /topics say, on a service with two workers."""
 
 import random
-import shutil
 import subprocess
 
 import pytest
 
 from tests.support.answers import metric, ok, samples
 from tests.support.process import wait_until
+from tests.support.programs import required
 from tests.support.service import Service
 
 SUBJECTS = [
@@ -96,8 +96,7 @@ def test_a_change_of_subject_is_reported_readably(http):
     assert overview["weights"]
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")
 def test_promtool_finds_no_fault(http):
     text = http.get("/metrics").text
-    result = subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True, text=True)
+    result = subprocess.run([required("promtool"), "check", "metrics"], input=text, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

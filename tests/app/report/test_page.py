@@ -1,8 +1,4 @@
-import shutil
-
-import pytest
 from msgspec.structs import replace
-from playwright.sync_api import sync_playwright
 
 from coawilda import Config, Interaction
 from coawilda.datasets.generated import news_stream
@@ -11,13 +7,12 @@ from coawilda.evaluation import Protocol, evaluate
 from coawilda.evaluation.text import find_drifts
 from coawilda.topics.episodes import WordChange
 from coawilda_app.report import page, tables, terminal
+from tests.support.browser import chromium
 from tests.support.toy_models import Alike, Latest
 
-CHROMIUM = shutil.which("chromium")
 MARKUP = '"></title></svg></style><img src=x><b>&amp;[bold]'
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
 def test_the_page_stands_alone_marks_drifts_and_shows_text_as_text(tmp_path):
     stream = news_stream(items=600, users=40, interactions=1200)
     results = evaluate(stream, {MARKUP: Alike, "latest": Latest})
@@ -27,8 +22,8 @@ def test_the_page_stands_alone_marks_drifts_and_shows_text_as_text(tmp_path):
     path = tmp_path / "report.html"
     page.write(path, page.ranking_page(results, drifts, MARKUP))
 
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 400, "height": 800})
+    with chromium() as launched:
+        tab = launched.new_page(viewport={"width": 400, "height": 800})
         requests = []
         tab.on("request", lambda request: requests.append(request.url))
         tab.goto(path.as_uri())

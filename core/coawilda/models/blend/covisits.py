@@ -195,7 +195,7 @@ def _strongest(sums: Floats, totals: Floats, rows: Rows, count: int) -> Rows:
     for place in range(len(rows)):
         row = np.uint32(rows[place])
         merit = sums[row, _LATEST] + sums[row, _EARLIER]
-        merits[place] = merit * np.sqrt(sums[row, _SQUARES] / (totals[row] + np.float32(20)))
+        merits[place] = merit * merit * sums[row, _SQUARES] / (totals[row] + np.float32(20))
     return roughly_best(merits, rows, count)
 
 

@@ -62,8 +62,8 @@ class Recency(Signal):
         _learn(self.traces, self.visits, self.boards, steps)
 
     def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
-        _describe(self.traces, query.now, query.serial + 1, candidates, out)
-        _describe_user(self.visits, query.user_row, query.now, query.serial, query.seen_count, out)
+        moment = (query.now, query.serial + 1)
+        _describe(self.traces, self.visits, moment, query.user_row, query.seen_count, candidates, out)
 
     def propose(self, query: Query, width: int) -> Rows:
         return _leaders(self.boards, width + query.seen_count // 2)
@@ -116,7 +116,17 @@ def _span(length: float | np.float32) -> np.float32:
 
 
 @kernel
-def _describe(traces: Array, now: float, serial: int, candidates: Rows, out: Floats) -> None:
+def _describe(
+    traces: Array,
+    visits: Array,
+    moment: tuple[float, int],
+    user_row: int,
+    seen_count: int,
+    candidates: Rows,
+    out: Floats,
+) -> None:
+    now, serial = moment
+    _describe_user(visits, user_row, now, serial - 1, seen_count, out)
     for place in range(len(candidates)):
         trace = traces[np.uint32(candidates[place])]
         out[0, place] = (now - trace.born) / _MINUTE
@@ -136,17 +146,15 @@ def _describe(traces: Array, now: float, serial: int, candidates: Rows, out: Flo
             values[place] = max(values[place], np.float32(-4)) * np.float32(0.25)
 
 
-@kernel
+@inline
 def _describe_user(visits: Array, user_row: int, now: float, serial: int, seen_count: int, out: Floats) -> None:
     idle_time = idle_steps = 0.0
     if user_row != STRANGER:
         idle_time, idle_steps = now - visits[user_row].time, serial - visits[user_row].serial
-    for place in range(out.shape[1]):
-        out[-3, place], out[-2, place], out[-1, place] = (
-            _span(idle_time / _MINUTE),
-            _span(idle_steps),
-            _span(seen_count),
-        )
+    for feature, length in enumerate((idle_time / _MINUTE, float(idle_steps), float(seen_count))):
+        values, value = out[4 + _LEVELS + feature], _span(length)
+        for place in range(len(values)):
+            values[place] = value
 
 
 @kernel
