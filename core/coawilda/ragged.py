@@ -40,7 +40,7 @@ class Ragged:
 
     def make_room(self, extra: int) -> None:
         end, abandoned = self.lists.usage.tolist()
-        if abandoned > end // 5 + 65536:
+        if abandoned > end // 8 + 65536:
             _close_gaps(self.lists, np.argsort(self.lists.spans["start"]))
         if end + extra > len(self.lists.values):
             self.lists = self.lists._replace(values=grown(self.lists.values[:end], 2 * (end + extra)))
@@ -98,6 +98,12 @@ def values_of(lists: Lists, row: int) -> Array:
 
 
 @inline
+def room_taken(lists: Lists) -> int:
+    """The room that all lists have, together."""
+    return int(lists.usage[0] - lists.usage[1])
+
+
+@inline
 def move_to_end(lists: Lists, row: int, room: int) -> None:
     """Give a list a new place, whose contents are undefined. Its old values stay readable until `make_room`."""
     span = lists.spans[row]
@@ -120,7 +126,7 @@ def push(lists: Lists, row: int, limit: int) -> int:
     lists.usage[1] += surplus
     if span.length == span.room:
         old_start = span.start
-        move_to_end(lists, row, span.length + span.length // 3 + 4)
+        move_to_end(lists, row, span.length + span.length // 4 + 3)
         for place in range(span.length):
             lists.values[span.start + place] = lists.values[old_start + place]
     span.length += 1

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from coawilda.errors import InputError
 from coawilda_app.api import limits
+from coawilda_app.detail import Detail
 from coawilda_app.engine import Unavailable
 
 logger = logging.getLogger(__name__)
@@ -24,18 +25,6 @@ CODES = {
     500: ("internal", "A fault in the service, which its log describes."),
     503: ("unavailable", "Try again after `Retry-After` seconds. A write may or may not have been stored."),
 }
-
-
-class Detail(Struct):
-    """One bad value. `row` counts from 0, and is null outside `POST /items` and `POST /interactions`."""
-
-    row: int | None
-    field: str | None
-    message: str
-
-    def __str__(self) -> str:
-        row = None if self.row is None else f"row {self.row}"
-        return ": ".join(filter(None, (row, self.field, self.message)))
 
 
 class Problem(Struct):

@@ -11,7 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from coawilda.events import Event
 from coawilda_app.api import limits
-from coawilda_app.api.errors import ApiError, Detail, details_of, invalid
+from coawilda_app.api.errors import ApiError, details_of, invalid
+from coawilda_app.detail import Detail
 
 _ROWS_A_TURN = 250  # between turns of the event loop, so that reads do not wait for a large batch
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from coawilda.recommender import Recommender
 from coawilda_app.api import limits
-from coawilda_app.api.errors import Detail, invalid
+from coawilda_app.api.errors import invalid
 from coawilda_app.api.guard import Guard
+from coawilda_app.detail import Detail
 from coawilda_app.engine import Engine, Unavailable
 from coawilda_app.monitoring.monitor import Monitor
 

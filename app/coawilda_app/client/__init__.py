@@ -11,8 +11,9 @@ from coawilda_app.client.answers import (
     UserExport,
 )
 from coawilda_app.client.client import Client
-from coawilda_app.client.errors import Detail, ServiceError
+from coawilda_app.client.errors import ServiceError
 from coawilda_app.client.writer import Refusal
+from coawilda_app.detail import Detail
 
 __all__ = [
     "Client",

@@ -12,7 +12,8 @@ import msgspec
 from msgspec import Struct
 
 from coawilda.errors import InputError
-from coawilda_app.client.errors import Detail, ServiceError
+from coawilda_app.client.errors import ServiceError
+from coawilda_app.detail import Detail
 
 Answer = TypeVar("Answer")
 

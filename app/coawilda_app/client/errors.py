@@ -2,21 +2,8 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
-
 from coawilda_app.client.answers import Receipt
-
-
-class Detail(Struct, frozen=True):
-    """One bad value. `row` counts from 0 among all the rows of the call, however they were batched."""
-
-    row: int | None
-    field: str | None
-    message: str
-
-    def __str__(self) -> str:
-        row = None if self.row is None else f"row {self.row}"
-        return ": ".join(filter(None, (row, self.field, self.message)))
+from coawilda_app.detail import Detail
 
 
 class ServiceError(OSError):

@@ -10,7 +10,8 @@ from msgspec import Struct
 from coawilda_app.client.answers import Receipt
 from coawilda_app.client.connection import Reply
 from coawilda_app.client.encoding import Row, to_fields, to_json
-from coawilda_app.client.errors import Detail, ServiceError
+from coawilda_app.client.errors import ServiceError
+from coawilda_app.detail import Detail
 
 
 class Refusal(Struct, frozen=True):

@@ -5,11 +5,12 @@ from typing import Any
 from msgspec import Struct
 
 from coawilda.events import Interaction, UserDeletion, UserMerge
-from coawilda_app.api.errors import Detail, invalid, unknown
+from coawilda_app.api.errors import invalid, unknown
 from coawilda_app.api.forms import Body, Query, Rows
 from coawilda_app.api.inputs import InteractionRow, Merge, Read
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
+from coawilda_app.detail import Detail
 from coawilda_app.engine import Receipt
 
 routes = Routes("Users")

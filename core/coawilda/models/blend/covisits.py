@@ -13,13 +13,17 @@ from coawilda.jit import fixed_types, inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.blend.signal import Signal
 from coawilda.numeric import ONE, rough_log2
-from coawilda.ragged import Lists, Ragged, move_to_end, values_of
+from coawilda.ragged import Lists, Ragged, move_to_end, room_taken, values_of
 from coawilda.serving.selection import roughly_best
 from coawilda.steps import Query, Steps
 
 _PARTNER = np.dtype([("item_row", np.int32), ("weight", np.float32)])  # weight 0 marks a free slot
 _BUCKET = 8  # one cache line
 _MOST_PARTNERS = 256
+# Once all tables together have this many slots, one doubles past a few only for an item with much weight per slot.
+_SLOT_BUDGET = 1 << 22
+_FEW_PARTNERS = 32
+_WEIGHT_PER_SLOT = 48
 _WINDOW = 32
 _HALF_APART = 4.0  # a pair this many steps apart counts half
 _BACKWARDS = 0.7
@@ -125,7 +129,7 @@ def _strengthen(partners: Lists, totals: Floats, row: int, partner: np.int32, we
                 slots[place].weight += weight
                 return
             weakest = place if slots[place].weight < slots[weakest].weight else weakest
-        if slots[weakest].weight == 0 or span.length == _MOST_PARTNERS:
+        if slots[weakest].weight == 0 or not _may_enlarge(partners, span.length, totals[row]):
             break
         _enlarge(partners, row)
     # A newcomer that cannot take the weakest slot wears it down for the next.
@@ -134,6 +138,12 @@ def _strengthen(partners: Lists, totals: Floats, row: int, partner: np.int32, we
         slot.item_row, slot.weight = partner, weight
     else:
         slot.weight -= weight * np.float32(0.5)
+
+
+@inline
+def _may_enlarge(partners: Lists, size: int, total: np.float32) -> bool:
+    is_deserved = size < _FEW_PARTNERS or total > size * _WEIGHT_PER_SLOT or room_taken(partners) < _SLOT_BUDGET
+    return size < _MOST_PARTNERS and bool(is_deserved)
 
 
 @kernel
