@@ -18,9 +18,8 @@ def million_users(_):
         stopped = time.perf_counter()
         service.start()
         print(f"stopped in {stopped - started:.1f} s, restarted in {time.perf_counter() - stopped:.1f} s (target 15)")
-        print(
-            f"then {megabytes(service):,.0f} MB; the snapshot holds {metric(service, 'snapshot_bytes') / 2**20:,.0f} MB"
-        )
+        snapshot = metric(service, "snapshot_size_bytes") / 2**20
+        print(f"then {megabytes(service):,.0f} MB; the snapshot holds {snapshot:,.0f} MB")
 
 
 def soak(_):

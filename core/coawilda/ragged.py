@@ -82,7 +82,8 @@ class Ragged:
         spans = np.zeros(len(lengths), _SPAN)
         spans["length"] = spans["room"] = lengths
         spans["start"] = np.cumsum(lengths, dtype=np.int64) - lengths
-        self.lists = Lists(spans, values, np.array([len(values), 0], np.int64))
+        self.lists = Lists(spans, values.view(self.lists.values.dtype), np.array([len(values), 0], np.int64))
+        self.make_room(1)  # now, rather than at the first write, when the copy would stall reads
 
     def warm_up(self) -> None:
         """Compile the kernels that would otherwise first run in the middle of serving."""

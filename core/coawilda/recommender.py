@@ -134,13 +134,14 @@ class Recommender:
         user_id: Id | None = None,
         n: int = 10,
         *,
-        recent_items: Sequence[Id] = (),
+        recent_items: Sequence[Id] | None = None,
         candidates: Sequence[Id] | None = None,
         **options: Unpack[ListOptions],
     ) -> Ranking:
         """The best `n` for a user, for a guest who has had `recent_items` (oldest first), or for both at once."""
+        recent = () if recent_items is None else _ids(recent_items)
         given = None if candidates is None else _ids(candidates)
-        return self._lister.recommend(_optional_id(user_id), n, _ids(recent_items), given, _checked(options))
+        return self._lister.recommend(_optional_id(user_id), n, recent, given, _checked(options))
 
     def similar(self, item_id: Id, n: int = 10, **options: Unpack[ListOptions]) -> Ranking:
         """Raises KeyError for an unknown or deleted item."""

@@ -232,4 +232,4 @@ class Exchange:
 
 
 def _lines(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
-    return b"".join([b"%s: %s\r\n" % header for header in headers])
+    return b"\r\n".join(map(b": ".join, headers)) + b"\r\n"

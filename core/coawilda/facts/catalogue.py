@@ -87,7 +87,7 @@ class Catalogue:
 
     def restore(self, state: State) -> None:
         self.ids = Ids(state["ids"]["names"], state["ids"]["free"].tolist())
-        self.table = state["table"]
+        self.table = state["table"].view(ITEM)
         self.deleted = int(np.count_nonzero(self.table["status"] == DELETED))
         self._descriptions = msgspec.convert(state["descriptions"], list[Item | None])
         for row, item in enumerate(self._descriptions):

@@ -41,8 +41,7 @@ class Ids:
         return np.array([self.rows[name] for name in names if name in self.rows], np.int32)
 
     def names_of(self, rows: Rows) -> list[str]:
-        names = self.names
-        return [names[row] for row in rows.tolist()]
+        return list(map(self.names.__getitem__, rows.tolist()))
 
     def state(self) -> dict[str, object]:
         return {"names": self.names, "free": np.array(self.free, np.int32)}

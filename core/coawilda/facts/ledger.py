@@ -45,7 +45,7 @@ class Facts:
         self.event_ids = EventIds()
         self.clock = np.zeros(1, CLOCK)
         self.totals = np.zeros(1, _TOTALS)
-        self._now = self.clock["now"]
+        self._now, self._item_rows = self.clock["now"], self.totals["item_rows"]  # views, for every list reads them
 
     @property
     def now(self) -> float:
@@ -58,7 +58,7 @@ class Facts:
     @property
     def item_rows(self) -> int:
         """How many rows items have taken up to this event. The ids may be ahead of it, by the rest of a run."""
-        return self.totals.item(0)[-1]
+        return self._item_rows.item(0)  # type: ignore[no-any-return]
 
     def count_item_event(self, row: int) -> int:
         """Returns the event's position in the stream."""

@@ -163,6 +163,8 @@ class Model(ABC):
             present = getattr(self, name, None)
             if isinstance(present, Model | Ragged):
                 present.restore(value)
+            elif isinstance(present, np.ndarray) and present.dtype.names:
+                setattr(self, name, value.view(present.dtype))  # numba is slow to match a dtype that is merely equal
             else:
                 setattr(self, name, value)
 

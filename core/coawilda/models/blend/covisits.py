@@ -62,7 +62,9 @@ class Covisits(Signal):
         _describe(self._sums, self.totals, candidates, out)
 
     def propose(self, query: Query, width: int) -> Rows:
-        return _strongest(self._sums, self.totals, self._sum(query), 2 * width + query.seen_count // 2)
+        self._sum(query)
+        reached = self._reached[: self._reached_count]
+        return _strongest(self._sums, self.totals, reached, 2 * width + query.seen_count // 4)
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
         self._sum(query)
@@ -77,8 +79,7 @@ class Covisits(Signal):
         slots = self.partners.lists.values[: self.partners.lists.usage[0]]
         slots[gone[slots["item_row"]]] = 0
 
-    def _sum(self, query: Query) -> Rows:
-        """The rows that the history reaches."""
+    def _sum(self, query: Query) -> None:
         if query is not self._summed:
             self._summed = query
             self._reached_count = _sum(
@@ -91,7 +92,6 @@ class Covisits(Signal):
                 self._reached,
                 self._reached_count,
             )
-        return self._reached[: self._reached_count]
 
 
 @fixed_types

@@ -23,7 +23,7 @@ SIGNALS: dict[str, type[Signal]] = {
     "text": Wording,
 }
 _LESSON_SIZE = 500  # a list of twice as many candidates is thinned
-_LESSONS_PER_SLOWDOWN = 1000  # the gap between lessons grows by one step after this many
+_LESSONS_PER_SLOWDOWN = 700  # the gap between lessons grows by one step after this many
 _REPEAT_LESSON = 8  # one lesson in this many is on a list with seen items
 
 

@@ -66,7 +66,7 @@ class Recency(Signal):
         _describe(self.traces, self.visits, moment, query.user_row, query.seen_count, candidates, out)
 
     def propose(self, query: Query, width: int) -> Rows:
-        return _leaders(self.boards, width + query.seen_count // 2)
+        return _leaders(self.boards, width + query.seen_count // 4)
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)
