@@ -29,7 +29,9 @@ class Catalogue:
         self.ids = Ids()
         self.table = np.zeros(0, ITEM)
         self.deleted = 0
-        self._descriptions: list[Item | None] = []
+        self._descriptions: list[
+            Item | None
+        ] = []  # no spare room, so that saving needs no copy, which would stall reads
         self._members: defaultdict[str, set[int]] = defaultdict(set)
         self._member_rows: dict[str, Rows] = {}  # `_members` as arrays, made when asked for
 
@@ -38,7 +40,6 @@ class Catalogue:
 
     def reserve(self, rows: int) -> None:
         self.table = grown(self.table, rows)
-        self._descriptions += [None] * (rows - len(self._descriptions))
 
     def find(self, item_id: str) -> int | None:
         """The row of an item, unless it is unknown or deleted."""
@@ -46,12 +47,12 @@ class Catalogue:
         return row if row is not None and self.table.item(row)[-1] in (LIVE, HIDDEN) else None
 
     def description(self, row: int) -> Item:
-        if posted := self._descriptions[row]:
+        if posted := self._posted(row):
             return posted
         return Item(self.ids.names[row], timestamp=self.table["born"].item(row))
 
     def was_posted(self, row: int) -> bool:
-        return self._descriptions[row] is not None
+        return self._posted(row) is not None
 
     def put(self, row: int, item: Item, born: float, position: int) -> None:
         expires = np.inf if item.expires_at is None else item.expires_at
@@ -83,7 +84,7 @@ class Catalogue:
 
     def state(self) -> State:
         rows = len(self.ids.names)
-        return {"ids": self.ids.state(), "table": self.table[:rows], "descriptions": self._descriptions[:rows]}
+        return {"ids": self.ids.state(), "table": self.table[:rows], "descriptions": self._descriptions}
 
     def restore(self, state: State) -> None:
         self.ids = Ids(state["ids"]["names"], state["ids"]["free"].tolist())
@@ -94,8 +95,11 @@ class Catalogue:
             for name in item.categories if item else ():
                 self._members[name].add(row)
 
+    def _posted(self, row: int) -> Item | None:
+        return self._descriptions[row] if row < len(self._descriptions) else None
+
     def _set(self, row: int, item: Item | None, fields: tuple[float, float, int, int]) -> None:
-        before = self._descriptions[row]
+        before = self._posted(row)
         old, new = set(before.categories if before else ()), set(item.categories if item else ())
         for name in old ^ new:
             self._members[name] ^= {row}
@@ -103,6 +107,7 @@ class Catalogue:
             if not self._members[name]:
                 del self._members[name]
         self.deleted += (fields[-1] == DELETED) - (self.table.item(row)[-1] == DELETED)
+        self._descriptions += [None] * (row + 1 - len(self._descriptions))
         self._descriptions[row] = item
         self.table[row] = fields
 

@@ -79,7 +79,8 @@ class Blend(Model):
 
     def study(self, query: Query, candidates: Rows, chosen: int) -> None:
         self.turns += 1
-        gap = min(1 + self.lessons // _LESSONS_PER_SLOWDOWN, self._params.lesson_gap)
+        effort = max(self.lessons, self.turns // 2)  # a turn costs its short list, even if the choice is not in it
+        gap = min(1 + effort // _LESSONS_PER_SLOWDOWN, self._params.lesson_gap)
         # Uneven, or a stream with a rhythm, such as view then purchase, could show every lesson the same beat.
         self.due = query.serial + 1 + gap + (self.turns.bit_count() % 2 if gap > 1 else 0)
         place = int((candidates == chosen).argmax()) if len(candidates) > 1 else None
