@@ -59,10 +59,10 @@ def bad_dates(options):
 def short_lists(options):
     """The share of the exact top 10 that a list holds. Reranking the whole catalogue gives the exact one."""
     for size in (10_000, 100_000):
-        recommender = shop.trained(size, 50_000, 500_000)
+        recommender, catalogue = shop.trained(size, 50_000, 500_000), [f"i{n}" for n in range(size)]
         filters = {"category": [f"c{n}" for n in range(1, 6)]}, {"category": ["c7"]}, {"exclude_category": ["c0"]}
         for chosen in ({}, *filters, {"include_seen": True}):
-            kept = [_kept(recommender, f"u{user}", [f"i{n}" for n in range(size)], **chosen) for user in range(60)]
+            kept = [_kept(recommender, f"u{user}", catalogue, **chosen) for user in range(100)]
             print(f"shop of {size:,}, {chosen or 'no filter'}: {np.mean(kept):.1%}", flush=True)
     for name in STREAMS:
         stream, recommender, kept = read_stream(options.data / name), Recommender(), []

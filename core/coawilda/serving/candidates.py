@@ -9,7 +9,8 @@ from coawilda.serving.cursors import DEEPEST
 from coawilda.serving.eligibility import Gate, Rule
 from coawilda.steps import Query
 
-_LEAST_WIDTH = 40
+_WIDTH = 40
+_LARGE_CATALOGUE = 50_000  # where more items come close to the best
 _SCAN_WIDTHS = 8  # up to this many widths of items, scoring all costs no more than choosing some
 _LARGEST_SCAN = 100_000
 _WIDE = 2000
@@ -20,7 +21,8 @@ def find_candidates(gate: Gate, model: Model, query: Query, rule: Rule, count: i
 
     A short list knows nothing of filters. Where they take much of it, all that they leave is scored instead.
     """
-    pool, width = gate.pool(rule), _LEAST_WIDTH + count
+    pool = gate.pool(rule)
+    width = (_WIDTH if len(pool) < _LARGE_CATALOGUE else 2 * _WIDTH) + count
     if len(rule.barred) <= DEEPEST:  # earlier pages, say, which took the best of any short list
         width += len(rule.barred)
     if len(pool) <= _SCAN_WIDTHS * width:
@@ -39,4 +41,6 @@ def find_candidates(gate: Gate, model: Model, query: Query, rule: Rule, count: i
 
 
 def _is_gutted(gate: Gate, rule: Rule, proposed: Rows, admitted: Rows) -> bool:
-    return len(rule.barred) > DEEPEST and len(admitted) < 0.6 * len(gate.admit(replace(rule, barred=NO_ROWS), proposed))
+    return len(rule.barred) > DEEPEST and len(admitted) < 0.75 * len(
+        gate.admit(replace(rule, barred=NO_ROWS), proposed)
+    )
