@@ -51,9 +51,10 @@ class Gateway:
             error = from_exception(cause)
             status, headers, body = error.status, _RAW_JSON_HEADERS + _raw(error.headers), encode(error.answer)
         headers = [*headers, (b"content-length", b"%d" % len(body))]
+        # Before the answer leaves, or the caller's next scrape of another worker could miss it.
+        self._record(method, template, status, perf_counter() - started)
         await send({"type": "http.response.start", "status": status, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
-        return self._record(method, template, status, perf_counter() - started)
+        return await send({"type": "http.response.body", "body": body})
 
     async def _answer(self, route: Route, encoded_id: bytes, scope: Scope, receive: Receive) -> object:
         headers = dict(scope["headers"])
@@ -66,17 +67,14 @@ class Gateway:
         return await route.handler(self._service, path_id(route.id_name, encoded_id), given)
 
     async def _hand_over(self, scope: Scope, receive: Receive, send: Send, started: float) -> None:
-        status = 500
-
-        async def note_status(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
+        async def count_and_send(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                template = getattr(scope.get("route"), "path", "")
+                self._record(scope["method"], template, message["status"], perf_counter() - started)
             await send(message)
 
         with suppress(Exception):  # FastAPI raises a fault again after it has been logged and answered
-            await self._fastapi(scope, receive, note_status)
-        template = getattr(scope.get("route"), "path", "")
-        self._record(scope["method"], template, status, perf_counter() - started)
+            await self._fastapi(scope, receive, count_and_send)
 
 
 async def _read_body(headers: Headers, receive: Receive) -> bytes:
