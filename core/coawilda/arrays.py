@@ -1,7 +1,7 @@
 """Names for the arrays that pass between Python and kernels."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,16 @@ Array: TypeAlias = NDArray[Any]
 Rows: TypeAlias = NDArray[np.int32]
 Floats: TypeAlias = NDArray[np.float32]
 Doubles: TypeAlias = NDArray[np.float64]
+
+
+class Layout(NamedTuple):
+    """Tells compiled methods what an annotation alone cannot."""
+
+    dtype: np.dtype[Any]
+    dimensions: int = 1
+
+
+Table: TypeAlias = Annotated[Floats, Layout(np.dtype(np.float32), 2)]
 
 # One element of a structured array, whose fields a kernel reads as attributes.
 Record: TypeAlias = Any

@@ -35,22 +35,6 @@ def inline(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
-def fixed_types(function: Function) -> Function:
-    """Like `kernel`, for one that only Python calls, and always with the same types.
-
-    numba takes a microsecond to recognise each named tuple, so this asks it once. Other types would corrupt memory.
-    """
-    compiled: Any = _compile(function)
-    entry = None
-
-    def call(*arguments: object) -> object:
-        nonlocal entry
-        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))
-        return entry(*arguments)
-
-    return cast(Function, call)
-
-
 def _compile(function: Function, **options: bool) -> Function:
     # numba names its cache files after the function, and checks only the function's own source file.
     function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename))

@@ -7,15 +7,19 @@ import numpy as np
 from coawilda.arrays import Array, Rows, State, grown
 from coawilda.config import Config
 from coawilda.events import Item
-from coawilda.models.base import Params
+from coawilda.models.base import Model, Params
 from coawilda.models.registry import build_model, model_class
 from coawilda.models.trending import Trending
+from coawilda.native.methods import compiled
 from coawilda.sampling import Sampler
 from coawilda.steps import Steps
 from coawilda.topics.awilda import Awilda, Document
 
 
 class Learner:
+    model: Model
+    trending: Model
+
     def __init__(self, config: Config, watch_text: bool) -> None:
         self.model = build_model(model_class(config.model), config.params, config)
         self.trending = Trending(Params(), config)
@@ -34,6 +38,7 @@ class Learner:
         self.sampler.reserve(items)
         self.mixtures = grown(self.mixtures, items)
 
+    @compiled
     def learn(self, steps: Steps) -> None:
         self.model.learn(steps)
         self.trending.learn(steps)

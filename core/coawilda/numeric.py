@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coawilda.arrays import Floats
+from coawilda.arrays import Floats, Rows
 from coawilda.jit import inline
 
 ZERO = np.float32(0)  # a bare 0.0 would widen a loop to 64 bits and halve its speed
@@ -51,6 +51,14 @@ def add_scaled(target: Floats, scale: float | np.float32, source: Floats) -> Non
 
 
 @inline
+def copy_rows(source: Rows, target: Rows) -> int:
+    """Returns how many. Assigning to a slice takes seconds longer to compile, and runs slower."""
+    for place in range(len(source)):
+        target[place] = source[place]
+    return len(source)
+
+
+@inline
 def softmax(values: Floats) -> None:
     """Turn logits into probabilities, in place."""
     highest = values[0]
@@ -58,10 +66,20 @@ def softmax(values: Floats) -> None:
         highest = max(highest, value)
     total = ZERO
     for place in range(len(values)):
-        values[place] = np.exp(max(values[place] - highest, np.float32(-30)))  # tinier numbers slow the processor
+        values[place] = _exp(max(values[place] - highest, np.float32(-30)))  # tinier numbers slow the processor
         total += values[place]
     for place in range(len(values)):
         values[place] /= total
+
+
+@inline
+def _exp(value: np.float32) -> np.float32:
+    """To within one part in 5,000, for values from −80 to 80. Unlike `np.exp`, it vectorises."""
+    power = value * np.float32(1.442695)
+    whole = np.floor(power)
+    rest = power - whole
+    mantissa = ONE + rest * (np.float32(0.69543) + rest * (np.float32(0.22694) + rest * np.float32(0.07738)))
+    return np.float32(mantissa * np.int32((np.int32(whole) + 127) << 23).view(np.float32))
 
 
 @inline

@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Any, NamedTuple, Self, Unpack
 
-from coawilda.arrays import State
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coawilda.arrays import Rows, State
 from coawilda.config import Config
 from coawilda.events import Event, Interaction, Item
 from coawilda.facts.feedback import Feedback
@@ -119,6 +122,15 @@ class Recommender:
         """Apply events in order, which is much faster than one at a time. `received` dates those that have no time."""
         return self._writer.apply(events, received)
 
+    def test_then_apply(self, events: Sequence[Event], places: ArrayLike, depth: int = 100) -> Rows:
+        """Apply events, and return the `rank` that each interaction at `places` had just before, or 0 for none.
+
+        A retry is not ranked.
+        """
+        depths, tested = np.zeros(len(events), np.int32), np.asarray(places, np.intp)
+        depths[tested] = depth
+        return self._writer.test_then_apply(events, depths)[tested]
+
     def is_duplicate(self, interaction: Interaction) -> bool:
         return interaction.event_id is not None and interaction.event_id in self._facts.event_ids
 
@@ -156,8 +168,9 @@ class Recommender:
 
     def rank(self, user_id: str, item_id: str, depth: int | None = 100) -> int | None:
         """An item's place, from 1, in the user's list of `depth`, or among all items. None if it is not there."""
-        row = self._facts.catalogue.ids.rows.get(item_id)
-        return None if row is None else self._lister.rank(user_id, row, depth)
+        if (row := self._facts.catalogue.ids.rows.get(item_id)) is None:
+            return None
+        return self._lister.rank(self._lister.user_row(user_id), row, depth or self._facts.item_rows) or None
 
     # Facts
 

@@ -1,11 +1,10 @@
 """What models are given: steps to learn from, and queries to answer. Both speak of rows, never of ids."""
 
-from typing import TypeAlias
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
-from msgspec import Struct
 
-from coawilda.arrays import Array, Floats, Rows
+from coawilda.arrays import Array, Floats, Layout, Rows
 
 HISTORY = 32
 MOST_NEGATIVES = 96
@@ -27,13 +26,13 @@ STEP = np.dtype(
     ],
     align=True,
 )
-Steps: TypeAlias = Array
+Steps: TypeAlias = Annotated[Array, Layout(STEP)]
 
 STRANGER = -1
 
 
-class Query(Struct, frozen=True, eq=False, gc=False):
-    """Someone who wants a list. Its arrays hold only until the next event or query."""
+class Query(NamedTuple):
+    """Someone who wants a list."""
 
     user_row: int  # STRANGER for a guest, or for a user who has liked nothing
     history: Rows  # as in a step

@@ -1,24 +1,27 @@
 """Applies events to the facts, and passes on to the learner what it should learn."""
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+import struct
+from collections.abc import Iterable, Sequence
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
-from coawilda.arrays import Rows
+from coawilda.arrays import NO_ROWS, Array, Layout, Rows
 from coawilda.events import Event, Interaction, Item, ItemDeletion, ItemPatch, UserDeletion, UserMerge
 from coawilda.facts.catalogue import UNDATED
 from coawilda.facts.clock import see_item
 from coawilda.facts.ledger import TOUCH, Books, record
+from coawilda.native.methods import compiled
 from coawilda.serving.ranker import Ranker
 from coawilda.steps import STEP
 
 _RUN = 128  # touches recorded at a time
 _EVICTED_SHARE = 16  # a sweep costs much the same however few it takes, so it takes one in this many
 _BLANK = Item("")
+_pack_touch = struct.Struct("".join(TOUCH[field].char for field in range(len(TOUCH)))).pack
 
 
 class Applied(NamedTuple):
@@ -31,8 +34,9 @@ class Writer:
 
     def __init__(self, ranker: Ranker) -> None:
         self._ranker, self._facts, self._learner = ranker, ranker.facts, ranker.learner
-        self._run: list[tuple[int, int, int, float]] = []
+        self._run = bytearray()  # of touches
         self._steps = np.zeros(_RUN, STEP)
+        self._depths = self._ranks = NO_ROWS  # by place, during `test_then_apply`
         self._user_room = self._item_room = 0
         self._books: Books
         self._touch_room = 0  # how many more `_books` can take; 0 whenever its arrays may have been replaced
@@ -41,10 +45,9 @@ class Writer:
     def apply(self, events: Iterable[Event], received: float | None) -> Applied:
         facts, run = self._facts, self._run
         user_rows, item_rows, codes = facts.users.ids.rows, facts.catalogue.ids.rows, facts.feedback.codes
-        default_time = math.nan if received is None else received
-        count = duplicates = 0
-        for event in events:
-            count += 1
+        default_time, full = math.nan if received is None else received, _RUN * TOUCH.itemsize
+        place, duplicates = -1, 0
+        for place, event in enumerate(events):
             if not isinstance(event, Interaction):
                 self._flush()
                 self._change(event, received)
@@ -52,38 +55,59 @@ class Writer:
             elif event.event_id is None or facts.event_ids.admit(event.event_id, facts.config.max_event_ids):
                 user_row, item_row = user_rows.get(event.user_id), item_rows.get(event.item_id)
                 code = codes.get(event.type)
-                touch = (
+                touch = _pack_touch(
                     self._add_user(event.user_id) if user_row is None else user_row,
                     self._add_item(event.item_id) if item_row is None else item_row,
                     self._add_type(event.type) if code is None else code,
                     default_time if event.timestamp is None else event.timestamp,
+                    place,
                 )
-                run.append(touch)
-                if len(run) == _RUN:
+                run += touch
+                if len(run) == full:
                     self._flush()
             else:
                 duplicates += 1
         self._flush()
-        return Applied(count - duplicates, duplicates)
+        return Applied(place + 1 - duplicates, duplicates)
+
+    def test_then_apply(self, events: Sequence[Event], depths: Rows) -> Rows:
+        self._depths, self._ranks = depths, np.zeros_like(depths)
+        try:
+            self.apply(events, None)
+            return self._ranks
+        finally:
+            self._depths = self._ranks = NO_ROWS
 
     def _flush(self) -> None:
         if not self._run:
             return
-        touches = np.array(self._run, TOUCH)
+        touches = np.frombuffer(self._run.copy(), TOUCH)
         self._run.clear()
         if len(touches) > self._touch_room:
             self._books, self._touch_room = self._facts.books(_RUN), _RUN
         self._touch_room -= len(touches)
-        learner = self._learner
-        while True:
-            lesson = learner.model.next_lesson()
-            entered, written = record(self._books, learner.sampler.urn, touches, self._steps, lesson)
-            if written:
-                learner.learn(self._steps[:written])
-            if entered == len(touches):
-                return
-            touches = touches[entered:]
-            self._ranker.give_lesson(*touches.item(0)[:2])
+        self._enter(touches)
+
+    @compiled
+    def _enter(self, touches: Annotated[Array, Layout(TOUCH)]) -> None:
+        """Steps are learned together, except that a test or a lesson needs all before it learned."""
+        ranker, learner, books, urn = self._ranker, self._learner, self._books, self._learner.sampler.urn
+        steps, depths, ranks = self._steps, self._depths, self._ranks
+        written, lesson = 0, learner.model.next_lesson()
+        for touch in touches:
+            depth = depths[touch.place] if touch.place < len(depths) else 0
+            is_lesson = books.weights[touch.type] > 0 and urn.tally[0].steps + 1 == lesson
+            if written and (depth or is_lesson):
+                learner.learn(steps[:written])
+                written = 0
+            if depth:
+                ranks[touch.place] = ranker.rank(touch.user_row, touch.item_row, depth)
+            if is_lesson:
+                ranker.give_lesson(touch.user_row, touch.item_row)
+                lesson = learner.model.next_lesson()
+            written += record(books, urn, touch, steps[written])
+        if written:
+            learner.learn(steps[:written])
 
     def _change(
         self, event: Item | ItemPatch | ItemDeletion | UserDeletion | UserMerge, received: float | None

@@ -2,11 +2,12 @@
 
 from array import array
 from collections.abc import Callable, Mapping
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
+from coawilda.arrays import Array
 from coawilda.config import Config
 from coawilda.datasets.stream import BATCH_SIZE, Stream
 from coawilda.errors import InputError
@@ -57,8 +58,7 @@ class _Pass:
         self._label, self._protocol, self._exam = label, protocol, exam
         self._places = np.ascontiguousarray(exam.questions["place"])
         self._sampled = np.linspace(0, scored, protocol.sample_size(scored), endpoint=False).astype(np.int64)
-        self._in_sample = np.zeros(scored, np.bool_)
-        self._in_sample[self._sampled] = True
+        self._sampled_places = self._places[self._sampled]
         self._ranks, self._full_ranks, self._validation_ranks = array("i"), array("i"), array("i")
         self._listed: set[str] = set()
         self._recommender = Recommender(config=config, watch_text=False)
@@ -91,20 +91,23 @@ class _Pass:
         )
 
     def _test_then_learn(self, batch: list[Any], offset: int) -> None:
+        """The batch is cut before each event of the sample, which needs more than a rank."""
         recommender, depth = self._recommender, self._protocol.cutoffs[-1]
-        apply, rank, note = recommender.apply, recommender.rank, self._ranks.append
-        due = slice(*self._places.searchsorted([offset, offset + len(batch)]))
-        learned = 0
-        for place, in_sample in zip((self._places[due] - offset).tolist(), self._in_sample[due].tolist(), strict=True):
-            apply(batch[learned:place])
-            event, learned = batch[place], place
-            note(rank(event.user_id, event.item_id, depth) or 0)
-            if in_sample:
-                self._full_ranks.append(rank(event.user_id, event.item_id, None) or 0)
+        sampled = _within(self._sampled_places, offset, offset + len(batch)).tolist()
+        for cut, (start, stop) in enumerate(pairwise([0, *sampled, len(batch)])):
+            if cut:
+                event = batch[start]
+                self._full_ranks.append(recommender.rank(event.user_id, event.item_id, None) or 0)
                 self._listed.update(recommender.recommend(event.user_id, COVERAGE_LENGTH).item_ids)
-        apply(batch[learned:])
+            places = _within(self._places, offset + start, offset + stop)
+            self._ranks.extend(recommender.test_then_apply(batch[start:stop], places, depth).tolist())
 
     def _validate(self) -> None:
         exam, depth = self._exam, self._protocol.cutoffs[-1]
         for user, item in zip(exam.validation["user"], exam.validation["item"], strict=True):
             self._validation_ranks.append(self._recommender.rank(exam.user_ids[user], exam.item_ids[item], depth) or 0)
+
+
+def _within(places: Array, start: int, stop: int) -> Array:
+    """Those of the sorted `places` that lie from `start` up to `stop`, counted from `start`."""
+    return places[slice(*places.searchsorted([start, stop]))] - start

@@ -11,13 +11,20 @@ from coawilda.facts.clock import CLOCK, see_interaction
 from coawilda.facts.feedback import Feedback
 from coawilda.facts.retries import EventIds
 from coawilda.facts.users import Users, latest_liked, see
-from coawilda.jit import fixed_types, inline
+from coawilda.jit import inline
 from coawilda.ragged import Lists, push, values_of
 from coawilda.sampling import Urn, draw_negatives, meet
-from coawilda.steps import Steps
 
-# An interaction whose ids have become rows. NaN stands for no time.
-TOUCH = np.dtype([("user_row", np.int64), ("item_row", np.int64), ("type", np.int64), ("time", np.float64)])
+# An interaction whose ids have become rows.
+TOUCH = np.dtype(
+    [
+        ("user_row", np.int64),
+        ("item_row", np.int64),
+        ("type", np.int64),
+        ("time", np.float64),  # NaN for none
+        ("place", np.int64),  # among the events that it came with
+    ]
+)
 
 _TOTALS = np.dtype([(name, np.int64) for name in ("position", "interactions", "item_events", "item_rows")])
 
@@ -101,25 +108,16 @@ class Facts:
         self.clock[:], self.totals[:] = state["clock"], state["totals"]
 
 
-@fixed_types
-def record(books: Books, urn: Urn, touches: Array, steps: Steps, halt: int) -> tuple[int, int]:
-    """Enter touches, and describe each positive one as a step. Stops before the step whose serial is `halt`.
-
-    Returns how many touches were entered, and how many steps were written.
-    """
-    written = 0
-    for entered in range(len(touches)):
-        touch = touches[entered]
-        weight = books.weights[touch.type]
-        if weight > 0 and urn.tally[0].steps + 1 == halt:
-            return entered, written
-        _enter(books, touch)
-        if weight > 0:
-            _take_step(books, urn, touch, steps[written])
-            written += 1
-        elif weight < 0:
-            see(books.seen, touch.user_row, touch.item_row, touch.type, books.weights, books.max_seen)
-    return len(touches), written
+@inline
+def record(books: Books, urn: Urn, touch: Record, step: Record) -> bool:
+    """Enter a touch. If it is a positive one, describe it in `step` and return True."""
+    weight = books.weights[touch.type]
+    _enter(books, touch)
+    if weight > 0:
+        _take_step(books, urn, touch, step)
+    elif weight < 0:
+        see(books.seen, touch.user_row, touch.item_row, touch.type, books.weights, books.max_seen)
+    return bool(weight > 0)
 
 
 @inline

@@ -10,7 +10,7 @@ from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, new_descent, start
-from coawilda.models.parts.lanes import LIMIT
+from coawilda.models.parts.tables import LIMIT
 from coawilda.models.parts.partners import new_lists
 from coawilda.models.parts.schedule import begins, new_schedule
 from coawilda.models.parts.settings import Dimension, Pace, Passes, Period, searched

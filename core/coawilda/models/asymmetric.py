@@ -9,7 +9,7 @@ from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, descend_step, new_descent, products, start
-from coawilda.models.parts.lanes import row_mix, table
+from coawilda.models.parts.tables import row_mix, table
 from coawilda.models.parts.settings import Decay, Dimension, Negatives, Penalty, Rate, Spread
 from coawilda.numeric import ONE
 from coawilda.steps import HISTORY, STRANGER, Query, Steps

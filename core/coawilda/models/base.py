@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from coawilda.arrays import Array, Floats, Rows, State, grown
 from coawilda.config import Config
+from coawilda.native.methods import compiled
 from coawilda.ragged import Ragged
 from coawilda.steps import STRANGER, Query, Steps
 from coawilda.topics.config import TopicConfig
@@ -50,6 +51,7 @@ class Model(ABC):
     def score(self, query: Query, candidates: Rows) -> Floats:
         """One finite score per candidate; higher is better."""
 
+    @compiled
     def can_score(self, query: Query) -> bool:
         """Where this is false, the list is what is popular lately."""
         return query.user_row != STRANGER
@@ -81,12 +83,14 @@ class Model(ABC):
 
     # Large catalogues
 
+    @compiled
     def propose(self, query: Query, width: int) -> Rows | None:
         """A short list of a few times `width` rows, repeats allowed. None means that every item must be scored."""
         return None
 
     # Learning to rank
 
+    @compiled
     def next_lesson(self) -> int:
         """The serial of the next step that `study` should see first."""
         return NEVER

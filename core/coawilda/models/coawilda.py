@@ -7,7 +7,7 @@ from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, closeness_to_one, new_descent, start, stride_of
-from coawilda.models.parts.lanes import row_mix, table
+from coawilda.models.parts.tables import row_mix, table
 from coawilda.models.parts.settings import Penalty, Rate, Spread
 from coawilda.numeric import ONE, ZERO, scramble
 from coawilda.steps import Query, Steps

@@ -4,6 +4,9 @@ Such a level changes only when its item has an event, never underflows, and orde
 """
 
 import math
+from typing import TypeVar
+
+import numpy as np
 
 from coawilda.jit import inline
 
@@ -11,14 +14,26 @@ from coawilda.jit import inline
 _ORIGIN = 2.0**36
 _COLD = -(2.0**20)
 # No count is this large, so such a level was set before the clock went back.
-_IMPOSSIBLE = 32.0
+_IMPOSSIBLE = np.float32(32)
+
+Number = TypeVar("Number", float, np.float32)
 
 
 @inline
 def log_count(level: float, time: float) -> float:
     """log2 of the count at `time`."""
-    above = level - (time + _ORIGIN)
-    return _COLD if above > _IMPOSSIBLE else max(above, _COLD)
+    return believed(lead_of(level, time), _COLD)
+
+
+@inline
+def lead_of(level: float, time: float) -> float:
+    return level - (time + _ORIGIN)
+
+
+@inline
+def believed(lead: Number, floor: Number) -> Number:
+    """A lead as log2 of a count, no lower than `floor`."""
+    return lead if (lead > floor) & (lead <= _IMPOSSIBLE) else floor
 
 
 @inline

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from coawilda.arrays import Doubles, Floats, Rows
+from coawilda.arrays import Floats, Rows
 from coawilda.config import Config
-from coawilda.jit import kernel
 from coawilda.models.base import Model, Params
 from coawilda.models.decay import log_count, raised
+from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 
 
@@ -21,12 +21,18 @@ class Trending(Model):
         self.levels = np.zeros(0, np.float64)
         self._half_life = config.trending_half_life_hours * 3600.0
 
+    @compiled
     def learn(self, steps: Steps) -> None:
-        _learn(self.levels, steps, self._half_life)
+        levels, half_life = self.levels, self._half_life
+        for step in steps:
+            if step.gain > 0:
+                levels[step.item_row] = raised(levels[step.item_row], step.now / half_life, step.gain)
 
+    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        scores = np.empty(len(candidates), np.float32)
-        _score(self.levels, query.now / self._half_life, candidates, scores)
+        levels, time, scores = self.levels, query.now / self._half_life, np.empty(len(candidates), np.float32)
+        for place in range(len(candidates)):
+            scores[place] = log_count(levels[np.uint32(candidates[place])], time)
         return scores
 
     def can_score(self, query: Query) -> bool:
@@ -34,16 +40,3 @@ class Trending(Model):
 
     def contributions(self, query: Query, candidates: Rows, places: Rows) -> list[dict[str, float]]:
         return [{"trending": count} for count in np.exp2(self.score(query, candidates[places])).tolist()]
-
-
-@kernel
-def _learn(levels: Doubles, steps: Steps, half_life: float) -> None:
-    for step in steps:
-        if step.gain > 0:
-            levels[step.item_row] = raised(levels[step.item_row], step.now / half_life, step.gain)
-
-
-@kernel
-def _score(levels: Doubles, time: float, candidates: Rows, scores: Floats) -> None:
-    for place in range(len(candidates)):
-        scores[place] = log_count(levels[candidates[place]], time)

@@ -1,10 +1,10 @@
 """Chooses which eligible items are worth scoring."""
 
 import numpy as np
-from msgspec.structs import replace
 
-from coawilda.arrays import NO_ROWS, Rows
+from coawilda.arrays import Rows
 from coawilda.models.base import Model
+from coawilda.native.methods import compiled
 from coawilda.serving.cursors import DEEPEST
 from coawilda.serving.eligibility import Gate, Rule
 from coawilda.steps import Query
@@ -16,31 +16,39 @@ _LARGEST_SCAN = 100_000
 _WIDE = 2000
 
 
-def find_candidates(gate: Gate, model: Model, query: Query, rule: Rule, count: int) -> Rows:
-    """Rows that nearly always hold the model's best `count`, and never too few of them while more are eligible.
+class Scout:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
 
-    A short list knows nothing of filters. Where they take much of it, all that they leave is scored instead.
-    """
-    pool = gate.pool(rule)
-    width = (_WIDTH if len(pool) < _LARGE_CATALOGUE else 2 * _WIDTH) + count
-    if len(rule.barred) <= DEEPEST:  # earlier pages, say, which took the best of any short list
-        width += len(rule.barred)
-    if len(pool) <= _SCAN_WIDTHS * width:
-        return gate.admit(rule, pool)
+    @compiled
+    def candidates(self, model: Model, query: Query, rule: Rule, count: int) -> Rows:
+        """Rows that nearly always hold the model's best `count`, and never too few of them while more are eligible.
 
-    if rule.within is None and (proposed := model.propose(query, width)) is not None:
-        admitted = gate.admit(rule, proposed)
-        if len(admitted) >= count + max(10, count // 3) and not _is_gutted(gate, rule, proposed, admitted):
-            return admitted
+        A short list knows nothing of filters. Where they take much of it, all that they leave is scored instead.
+        """
+        gate = self._gate
+        width = (_WIDTH if len(rule.pool) < _LARGE_CATALOGUE else 2 * _WIDTH) + count
+        if len(rule.barred) <= DEEPEST:  # earlier pages, say, which took the best of any short list
+            width += len(rule.barred)
+        if len(rule.pool) <= _SCAN_WIDTHS * width:
+            return gate.admit(rule, rule.pool)
 
-    eligible = gate.admit(rule, pool)
-    if len(eligible) <= _LARGEST_SCAN or (proposed := model.propose(query, _WIDE + width)) is None:
-        return eligible
-    sample = eligible[:: max(1, len(eligible) // (_WIDE + count))]
-    return gate.admit(rule, np.concatenate([proposed[np.isin(proposed, eligible, kind="table")], sample]))
+        proposed = None if rule.is_narrowed else model.propose(query, width)
+        if proposed is not None:
+            admitted = gate.admit(rule, proposed)
+            is_long_enough = len(admitted) >= count + max(10, count // 3)
+            if is_long_enough and not (len(rule.barred) > DEEPEST and self._is_gutted(rule, proposed, admitted)):
+                return admitted
 
+        eligible = gate.admit(rule, rule.pool)
+        return eligible if len(eligible) <= _LARGEST_SCAN else self._thinned(model, query, rule, eligible, width)
 
-def _is_gutted(gate: Gate, rule: Rule, proposed: Rows, admitted: Rows) -> bool:
-    return len(rule.barred) > DEEPEST and len(admitted) < 0.75 * len(
-        gate.admit(replace(rule, barred=NO_ROWS), proposed)
-    )
+    def _is_gutted(self, rule: Rule, proposed: Rows, admitted: Rows) -> bool:
+        return len(admitted) < 0.75 * len(self._gate.admit(rule._replace(barred=rule.barred[:0]), proposed))
+
+    def _thinned(self, model: Model, query: Query, rule: Rule, eligible: Rows, width: int) -> Rows:
+        """What is eligible of a much wider short list, and an even sample of the rest."""
+        if (proposed := model.propose(query, _WIDE + width)) is None:
+            return eligible
+        sample = eligible[:: max(1, len(eligible) // (_WIDE + width))]
+        return self._gate.admit(rule, np.concatenate([proposed[np.isin(proposed, eligible, kind="table")], sample]))

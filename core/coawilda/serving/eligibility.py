@@ -1,22 +1,26 @@
 """The one rule for which items may be in a list. It applies before anything is scored."""
 
-import numpy as np
-from msgspec import Struct
+from typing import NamedTuple
 
-from coawilda.arrays import NO_ROWS, Array, Floats, Rows, grown
+import numpy as np
+
+from coawilda.arrays import NO_ROWS, Rows, grown
 from coawilda.facts.catalogue import LIVE
 from coawilda.facts.ledger import Facts
-from coawilda.jit import fixed_types
+from coawilda.native.methods import compiled
+from coawilda.ragged import values_of
+from coawilda.steps import STRANGER
 
 
-class Rule(Struct, frozen=True, gc=False):
+class Rule(NamedTuple):
     """What one request allows. Hidden, deleted, expired, too old and disliked items are never allowed."""
 
-    seen: Array  # the user's seen list
+    user_row: int
     now: float  # for expiry
-    include_seen: bool = False
-    barred: Rows = NO_ROWS
-    within: Rows | None = None  # None for the whole catalogue
+    include_seen: bool
+    barred: Rows
+    pool: Rows  # what the list draws on, eligible or not
+    is_narrowed: bool  # whether the pool is less than the catalogue
 
 
 class Gate:
@@ -33,42 +37,31 @@ class Gate:
         if len(self._every_row) < items:
             self._every_row = np.arange(len(self._closed), dtype=np.int32)
 
-    def pool(self, rule: Rule) -> Rows:
-        """The rows that a list draws on, eligible or not."""
-        return self._every_row[: self._facts.item_rows] if rule.within is None else rule.within
+    @compiled
+    def plain_rule(self, user_row: int, include_seen: bool) -> Rule:
+        """The rule of a list with no filters."""
+        rows = self._every_row[: self._facts.totals[0].item_rows]
+        return Rule(user_row, self._facts.clock[0].now, include_seen, rows[:0], rows, False)
 
+    @compiled
     def admit(self, rule: Rule, rows: Rows) -> Rows:
-        """Those of `rows` that are eligible, once each. They must come from `pool`."""
-        facts = self._facts
-        self._turn += 1
-        admitted = np.empty(len(rows), np.int32)
-        limits = (facts.now - self._max_age, rule.now, 0.0 if rule.include_seen else np.inf, self._turn)
-        table, weights = facts.catalogue.table, facts.feedback.weights
-        return admitted[: _admit(table, self._closed, rule.seen, weights, rule.barred, limits, rows, admitted)]
+        """Those of `rows` that are eligible, once each. They must come from the rule's pool."""
+        facts, closed = self._facts, self._closed
+        turn = self._turn = self._turn + 1
+        if rule.user_row != STRANGER:
+            weights = facts.feedback.weights
+            for entry in values_of(facts.users.seen.lists, rule.user_row):
+                if not rule.include_seen or weights[entry.type] < 0:
+                    closed[entry.item_row] = turn
+        for row in rule.barred:
+            closed[row] = turn
 
-
-@fixed_types
-def _admit(
-    items: Array,
-    closed: Array,
-    seen: Array,
-    weights: Floats,
-    barred: Rows,
-    limits: tuple[float, float, float, int],
-    rows: Rows,
-    admitted: Rows,
-) -> int:
-    earliest_birth, now, least_weight_if_seen, turn = limits
-    for entry in seen:
-        if weights[entry.type] < least_weight_if_seen:
-            closed[entry.item_row] = turn
-    for row in barred:
-        closed[row] = turn
-    count = 0
-    for place in range(len(rows)):
-        index = np.uint32(rows[place])
-        item = items[index]
-        admitted[np.uint32(count)] = index
-        count += (closed[index] != turn) & (item.status == LIVE) & (item.expires > now) & (item.born >= earliest_birth)
-        closed[index] = turn
-    return count
+        items, now, earliest_birth = facts.catalogue.table, rule.now, facts.clock[0].now - self._max_age
+        admitted, count = np.empty(len(rows), np.int32), 0
+        for place in range(len(rows)):
+            index = np.uint32(rows[place])
+            item = items[index]
+            admitted[np.uint32(count)] = index
+            count += (closed[index] != turn) & (item.status == LIVE) & (item.expires > now) & (item.born >= earliest_birth)
+            closed[index] = turn
+        return admitted[:count]

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec.structs import replace
 
 from coawilda.arrays import NO_ROWS, Floats, Rows
 from coawilda.errors import InputError
 from coawilda.lists import ListOptions, Ranking, Reason
 from coawilda.models.base import Model
-from coawilda.serving.candidates import find_candidates
 from coawilda.serving.cursors import DEEPEST, from_cursor, to_cursor
-from coawilda.serving.ranker import Ranker
+from coawilda.serving.ranker import Ranker, with_recent
 from coawilda.serving.selection import best
 from coawilda.steps import STRANGER, Query
 
@@ -35,26 +33,26 @@ class Lister(Ranker):
         user_row = self.user_row(user_id)
         recent = ids.known_rows(recent_ids) if recent_ids else NO_ROWS
         rule = self.rule(user_row, options, recent)
-        query = self.query(user_row, rule, recent)
+        query = with_recent(self.query(rule), recent) if len(recent) else self.query(rule)
         model = self.model_for(query)
         if given is None:
-            candidates = find_candidates(self.gate, model, query, rule, _choices(count, options))
+            candidates = self.scout.candidates(model, query, rule, _choices(count, options))
         else:
             rows = ids.known_rows(given)
-            candidates = self.gate.admit(rule, rows if rule.within is None else rows[np.isin(rows, rule.within)])
+            candidates = self.gate.admit(rule, rows[np.isin(rows, rule.pool)] if rule.is_narrowed else rows)
         return self._list(model, query, candidates, count, options)
 
     def trending(self, user_id: str | None, count: int, options: ListOptions) -> Ranking:
         user_row = self.user_row(user_id)
         rule = self.rule(user_row, options)
-        query, model = self.query(user_row, rule), self.learner.trending
-        candidates = find_candidates(self.gate, model, query, rule, _choices(count, options))
+        query, model = self.query(rule), self.learner.trending
+        candidates = self.scout.candidates(model, query, rule, _choices(count, options))
         return self._list(model, query, candidates, count, options)
 
     def similar(self, item_row: int, count: int, options: ListOptions) -> Ranking:
         query = self._about(item_row)
         rule = self.rule(STRANGER, {**options, "include_seen": False}, query.history)
-        candidates = find_candidates(self.gate, self.learner.model, query, rule, 4 * _choices(count, options))
+        candidates = self.scout.candidates(self.learner.model, query, rule, 4 * _choices(count, options))
         parts = self._likeness(query, candidates)
         scores = np.stack(list(parts.values())).sum(axis=0).astype(np.float32)
         places = self._choose(scores, candidates, count, options)
@@ -140,7 +138,7 @@ class Lister(Ranker):
         for index in range(len(names)):
             strengths = query.strengths.copy()
             strengths[index] = 0
-            losses[:, index] = scores - self.scores(model, replace(query, strengths=strengths), rows)
+            losses[:, index] = scores - self.scores(model, query._replace(strengths=strengths), rows)
         return [[names[index] for index in np.argsort(-loss)[:_CAUSES] if loss[index] > least] for loss in losses]
 
     def _words(self, item_row: int) -> list[str]:

@@ -38,16 +38,20 @@ def _key(score: np.float32, row: np.int32) -> np.int64:
 
 
 @kernel
-def rank_of(scores: Floats, rows: Rows, row: int) -> int:
-    """Where `best` would put a row, from 1; 0 if it is absent."""
-    found = np.int32(0)
+def place_of_row(rows: Rows, row: int) -> int:
+    """Where a row stands among distinct rows, or -1."""
+    found = np.int32(-1)
     for place in range(len(rows)):  # with no way out of the loop, it vectorises
-        found = max(found, np.int32(place + 1) if rows[place] == np.int32(row) else np.int32(0))
-    if found == 0:
-        return 0
-    key, rank = _key(scores[found - 1], rows[found - 1]), 1
-    for place in range(len(rows)):
-        rank += int(_key(scores[place], rows[place]) > key)
+        found = max(found, np.int32(place) if rows[place] == np.int32(row) else np.int32(-1))
+    return found  # type: ignore[return-value]
+
+
+@kernel
+def rank_of(scores: Floats, rows: Rows, place: int) -> int:
+    """Where `best` would put this place, from 1."""
+    key, rank = _key(scores[place], rows[place]), 1
+    for other in range(len(rows)):
+        rank += int(_key(scores[other], rows[other]) > key)
     return rank
 
 

@@ -6,7 +6,7 @@ import pytest
 from coawilda import Interaction, Item, Recommender
 from coawilda.events import UserMerge
 from coawilda.models.parts.factors import products
-from coawilda.models.parts.lanes import table
+from coawilda.models.parts.tables import table
 from tests.core.models.streams import group_of, item_row, model_of, planted, scores_of, trained, user_row
 from tests.support.events import START
 

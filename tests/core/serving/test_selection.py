@@ -13,7 +13,7 @@ def test_lists_and_ranks_agree_with_a_sort(values, count):
     scores, rows = np.array(values, np.float32), np.arange(len(values), dtype=np.int32)
     places = best(scores, rows, count)
     assert scores[places].tolist() == sorted(values, reverse=True)[:count]
-    assert [rank_of(scores, rows, row) for row in rows[places].tolist()] == list(range(1, len(places) + 1))
+    assert [rank_of(scores, rows, place) for place in places.tolist()] == list(range(1, len(places) + 1))
 
 
 def test_ties_favour_neither_old_rows_nor_new_ones_nor_the_order_given():

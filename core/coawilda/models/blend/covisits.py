@@ -7,11 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import NO_ROWS, Array, Floats, Rows, grown
+from coawilda.arrays import NO_ROWS, Array, Floats, Rows, Table
 from coawilda.config import Config
-from coawilda.jit import fixed_types, inline, kernel
+from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
+from coawilda.models.blend.marks import mark, new_marks, take_marked
+from coawilda.models.blend.memo import Memo
 from coawilda.models.blend.signal import Signal
+from coawilda.native.lanes import lanes_of, load, spread, store
+from coawilda.native.methods import compiled
 from coawilda.numeric import ONE, rough_log2
 from coawilda.ragged import Lists, Ragged, move_to_end, room_taken, values_of
 from coawilda.serving.selection import roughly_best
@@ -31,6 +35,7 @@ _DAMPING = 0.8
 _FAST_FADE = 0.6  # per step back in the history that is asked about
 _DEPTH = 20
 _LATEST, _EARLIER, _SQUARES = range(3)
+_SUMS = 4  # with one to spare, they make a vector
 _FULL = 2.0**14  # an item with this much weight halves it all, so that old partners can be overtaken
 
 
@@ -43,28 +48,52 @@ class Covisits(Signal):
         self.partners = Ragged(_PARTNER)
         self.partners.warm_up()
         self.totals = np.zeros(0, np.float32)
-        # What the last query's history adds up to for each item, which proposing and describing both need.
-        self._sums = np.zeros((0, 3), np.float32)
-        self._reached = NO_ROWS
-        self._reached_count = 0
-        self._summed: Query | None = None
+        # What the last query's history adds up to for each item, and the rows that it reaches.
+        self._sums, self._reached, self._marks = np.zeros((0, _SUMS), np.float32), NO_ROWS, new_marks(0)
+        self._memo = Memo()
 
     def reserve(self, users: int, items: int) -> None:
         super().reserve(users, items)
-        self._reached = grown(self._reached, items + 1)  # `_sum` writes one ahead of its count
+        self._marks = new_marks(items)
 
+    @compiled
     def learn(self, steps: Steps) -> None:
+        self._memo.forget()
         self.partners.make_room(len(steps) * (_WINDOW + 2) * _MOST_PARTNERS)
-        _learn(self.partners.lists, self.totals, steps)
+        partners, totals = self.partners.lists, self.totals
+        for step in steps:
+            if step.gain == 0:
+                continue
+            for index in range(min(step.history_length, _WINDOW)):
+                earlier, weight = step.history[index], np.float32(min(step.gain, 3) * _HALF_APART / (_HALF_APART + index))
+                if earlier != step.item_row:
+                    _strengthen(partners, totals, earlier, step.item_row, weight)
+                    _strengthen(partners, totals, step.item_row, earlier, weight * np.float32(_BACKWARDS))
 
-    def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
+    @compiled
+    def describe(self, query: Query, candidates: Rows, out: Table) -> None:
         self._sum(query)
-        _describe(self._sums, self.totals, candidates, out)
+        sums, totals, latest, earlier, peak, relative = self._sums, self.totals, out[0], out[1], out[2], out[3]
+        for place in range(len(candidates)):
+            row = np.uint32(candidates[place])
+            latest[place], earlier[place], peak[place] = sums[row, _LATEST], sums[row, _EARLIER], sums[row, _SQUARES]
+            relative[place] = totals[row] + np.float32(20)
+        for place in range(len(candidates)):
+            peak[place] = _feature(np.sqrt(peak[place] / relative[place]), 0.03)
+            relative[place] = _feature((latest[place] + earlier[place]) / relative[place], 0.003)
+            latest[place] = _feature(latest[place], 0.1)
+            earlier[place] = _feature(earlier[place], 0.3)
 
-    def propose(self, query: Query, width: int) -> Rows:
+    @compiled
+    def propose(self, query: Query, width: int) -> Rows | None:
         self._sum(query)
-        reached = self._reached[: self._reached_count]
-        return _strongest(self._sums, self.totals, reached, 2 * width + query.seen_count // 4)
+        sums, totals, rows = self._sums, self.totals, self._reached
+        merits = np.empty(len(rows), np.float32)
+        for place in range(len(rows)):
+            row = np.uint32(rows[place])
+            merit = sums[row, _LATEST] + sums[row, _EARLIER]
+            merits[place] = merit * merit * sums[row, _SQUARES] / (totals[row] + np.float32(20))
+        return roughly_best(merits, rows, 2 * width + query.seen_count // 4)
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
         self._sum(query)
@@ -73,37 +102,31 @@ class Covisits(Signal):
         return {"covisits": np.sqrt(together / np.sqrt((total + 10) * (self.totals[candidates] + 10)))}
 
     def forget_items(self, gone: Array) -> None:
-        self._sums[:] = 0
-        self._reached_count, self._summed = 0, None
+        self._memo.forget()
         super().forget_items(gone)
         slots = self.partners.lists.values[: self.partners.lists.usage[0]]
         slots[gone[slots["item_row"]]] = 0
 
+    @compiled
     def _sum(self, query: Query) -> None:
-        if query is not self._summed:
-            self._summed = query
-            self._reached_count = _sum(
-                self.partners.lists,
-                self.totals,
-                self._params.covisit_fade,
-                query.history,
-                query.strengths,
-                self._sums,
-                self._reached,
-                self._reached_count,
-            )
-
-
-@fixed_types
-def _learn(partners: Lists, totals: Floats, steps: Steps) -> None:
-    for step in steps:
-        if step.gain == 0:
-            continue
-        for index in range(min(step.history_length, _WINDOW)):
-            earlier, weight = step.history[index], np.float32(min(step.gain, 3) * _HALF_APART / (_HALF_APART + index))
-            if earlier != step.item_row:
-                _strengthen(partners, totals, earlier, step.item_row, weight)
-                _strengthen(partners, totals, step.item_row, earlier, weight * np.float32(_BACKWARDS))
+        if not self._memo.is_new(query):
+            return
+        partners, totals, sums, marks = self.partners.lists, self.totals, self._sums, self._marks
+        for row in self._reached:
+            store(sums, (row, 0), spread(0, _SUMS))
+        fade, fast_fade, slow_fade, slots_read = self._params.covisit_fade, 1.0, 1.0, 0
+        for index in range(min(len(query.history), _DEPTH)):
+            strength = query.strengths[index] * _damping(totals[query.history[index]])
+            fast, slow = strength * fast_fade, strength * slow_fade
+            fast_fade, slow_fade = fast_fade * _FAST_FADE, slow_fade * fade
+            by_weight, by_square = lanes_of(fast, slow, 0, 0), lanes_of(0, 0, slow * slow, 0)
+            slots = values_of(partners, query.history[index])
+            slots_read += len(slots)
+            for place in range(len(slots)):
+                partner, weight = np.uint32(slots[place].item_row), slots[place].weight
+                mark(marks, partner)
+                store(sums, (partner, 0), load(sums, (partner, 0), _SUMS) + weight * (by_weight + weight * by_square))
+        self._reached = take_marked(marks, slots_read)
 
 
 @inline
@@ -169,60 +192,6 @@ def _damping(total: np.float32) -> float:
     return float((600 / (total + 40)) ** _DAMPING)
 
 
-@fixed_types
-def _sum(
-    partners: Lists,
-    totals: Floats,
-    fade: float,
-    history: Rows,
-    strengths: Floats,
-    sums: Floats,
-    reached: Rows,
-    stale: int,
-) -> int:
-    """Clear the `stale` rows of the last query, add up this one's, and return how many rows it reaches."""
-    for row in reached[:stale]:
-        sums[row, _LATEST] = sums[row, _EARLIER] = sums[row, _SQUARES] = 0
-    count, fast_fade, slow_fade = 0, 1.0, 1.0
-    for index in range(min(len(history), _DEPTH)):
-        strength = strengths[index] * _damping(totals[history[index]])
-        fast, slow = np.float32(strength * fast_fade), np.float32(strength * slow_fade)
-        fast_fade, slow_fade = fast_fade * _FAST_FADE, slow_fade * fade
-        for slot in values_of(partners, history[index]):
-            partner, lift = np.uint32(slot.item_row), slow * slot.weight
-            before = sums[partner, _EARLIER]
-            reached[np.uint32(count)] = partner
-            count += (before == 0) & (lift > 0)
-            sums[partner, _EARLIER] = before + lift
-            sums[partner, _LATEST] += fast * slot.weight
-            sums[partner, _SQUARES] += lift * lift
-    return count
-
-
-@kernel
-def _strongest(sums: Floats, totals: Floats, rows: Rows, count: int) -> Rows:
-    merits = np.empty(len(rows), np.float32)
-    for place in range(len(rows)):
-        row = np.uint32(rows[place])
-        merit = sums[row, _LATEST] + sums[row, _EARLIER]
-        merits[place] = merit * merit * sums[row, _SQUARES] / (totals[row] + np.float32(20))
-    return roughly_best(merits, rows, count)
-
-
 @inline
 def _feature(amount: np.float32, floor: float) -> np.float32:
     return rough_log2(ONE + amount * np.float32(1 / floor)) * np.float32(0.25)
-
-
-@kernel
-def _describe(sums: Floats, totals: Floats, candidates: Rows, out: Floats) -> None:
-    latest, earlier, peak, relative = out[0], out[1], out[2], out[3]
-    for place in range(len(candidates)):
-        row = np.uint32(candidates[place])
-        latest[place], earlier[place], peak[place] = sums[row, _LATEST], sums[row, _EARLIER], sums[row, _SQUARES]
-        relative[place] = totals[row] + np.float32(20)
-    for place in range(len(candidates)):
-        peak[place] = _feature(np.sqrt(peak[place] / relative[place]), 0.03)
-        relative[place] = _feature((latest[place] + earlier[place]) / relative[place], 0.003)
-        latest[place] = _feature(latest[place], 0.1)
-        earlier[place] = _feature(earlier[place], 0.3)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from coawilda.arrays import Array
+from coawilda.arrays import Array, Rows
 from coawilda.jit import kernel
+from coawilda.numeric import copy_rows
 
 LEADERS = 1024
 
@@ -37,6 +38,15 @@ def promote(boards: Array, index: int, row: int, old_key: float, key: float) -> 
         keys[place], rows[place] = keys[place + 1], rows[place + 1]
         place += 1
     keys[place], rows[place] = key, row
+
+
+@kernel
+def leaders_of(boards: Array, depth: int) -> Rows:
+    """The first `depth` of each board."""
+    rows, count = np.empty(len(boards) * min(depth, LEADERS), np.int32), 0
+    for board in boards:
+        count += copy_rows(board.rows[: min(depth, board.length)], rows[count:])
+    return rows[:count]
 
 
 def drop(boards: Array, gone: Array) -> None:

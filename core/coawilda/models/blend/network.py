@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coawilda.arrays import Floats
+from coawilda.arrays import Floats, Table
 from coawilda.jit import inline, kernel
-from coawilda.models.parts.lanes import COLUMNS, mix_columns, row_dot, row_mix, table
+from coawilda.models.parts.tables import row_dot, row_mix, table
+from coawilda.native.lanes import load, spread, store
 from coawilda.numeric import ONE, ZERO, random_unit, softmax
 
 # The rows of a table of weights. A hidden unit's bias follows its last feature.
@@ -23,6 +24,7 @@ _START = 0.3
 _AVERAGED_LESSONS = 200
 _CENTRED_LESSONS = 5000
 _RIVALS = 32
+_BLOCK = 32  # candidates that are scored together
 
 
 def new_network(prior: Sequence[float], seed: int) -> Floats:
@@ -33,11 +35,19 @@ def new_network(prior: Sequence[float], seed: int) -> Floats:
     return np.stack([weights, weights, np.zeros_like(weights)])
 
 
-def scores_of(network: Floats, features: Floats) -> Floats:
-    """`features` has a row per feature and a column per candidate."""
-    scores = np.empty(features.shape[1], np.float32)
-    _forward(network[_SERVING], features, scores)
-    return scores
+@inline
+def new_features(width: int, count: int) -> Table:
+    """A row per feature, with a column per candidate and then zeros, up to a whole number of blocks."""
+    features = np.empty((width, max(1, -(-count // _BLOCK)) * _BLOCK), np.float32)
+    for feature in range(width):
+        store(features, (feature, features.shape[1] - _BLOCK), spread(0, _BLOCK))
+    return features
+
+
+@inline
+def scores_of(network: Floats, features: Table) -> Floats:
+    """One for each column of a table from `new_features`."""
+    return _forward(network[_SERVING], features)
 
 
 def shares_of(network: Floats, features: Floats, baseline: Floats) -> Floats:
@@ -53,35 +63,35 @@ def shares_of(network: Floats, features: Floats, baseline: Floats) -> Floats:
 
 
 @kernel
-def _forward(weights: Floats, features: Floats, scores: Floats) -> None:
-    width, count = features.shape
-    tile, sums = np.zeros((width, COLUMNS), np.float32), np.empty((_LINEAR + 1, COLUMNS), np.float32)
-    totals = np.empty((1, COLUMNS), np.float32)
-    for start in range(0, count, COLUMNS):
-        size = min(COLUMNS, count - start)
+def _forward(weights: Table, features: Table) -> Floats:
+    width, biases = len(features), np.empty(_LINEAR + 1, np.float32)
+    for unit in range(_LINEAR + 1):
+        biases[unit] = weights[unit, width] - row_dot(weights, unit, weights, _CENTRE)
+    scores = np.empty(features.shape[1], np.float32)
+    for start in range(0, len(scores), _BLOCK):
+        score = spread(biases[_LINEAR], _BLOCK)
         for feature in range(width):
-            centre = weights[_CENTRE, feature]
-            for place in range(size):
-                tile[feature, place] = features[feature, np.uint64(start + place)] - centre
-        for unit in range(_LINEAR + 1):
-            mix_columns(sums, weights, unit, weights[unit, width], tile)
-        for unit in range(_HIDDEN):
-            for place in range(COLUMNS):
-                sums[unit, place] = sums[unit, place] if sums[unit, place] > 0 else ZERO
-        mix_columns(totals, weights[_OUTPUT:], 0, ZERO, sums[:_HIDDEN])
-        for place in range(size):
-            scores[np.uint64(start + place)] = sums[_LINEAR, place] + totals[0, place]
+            score += weights[_LINEAR, feature] * load(features, (feature, start), _BLOCK)
+        for unit in range(0, _HIDDEN, 2):  # a pair shares each load, and keeps the processor's multipliers busy
+            first, second = spread(biases[unit], _BLOCK), spread(biases[unit + 1], _BLOCK)
+            for feature in range(width):
+                values = load(features, (feature, start), _BLOCK)
+                first += weights[unit, feature] * values
+                second += weights[unit + 1, feature] * values
+            score += weights[_OUTPUT, unit] * max(first, 0) + weights[_OUTPUT, unit + 1] * max(second, 0)
+        store(scores, start, score)
+    return scores
 
 
 @kernel
-def train(network: Floats, features: Floats, chosen: int, lessons: int, rate: float) -> None:
-    """One AdaGrad step on the cross-entropy of the `chosen` column. `lessons` counts this one."""
+def train(network: Floats, features: Table, count: int, chosen: int, lessons: int, rate: float) -> None:
+    """One AdaGrad step on the cross-entropy of the `chosen` column among `count`. `lessons` counts this one."""
     weights, serving, squares = network[_LEARNING], network[_SERVING], network[_SQUARES]
     for feature in range(len(features)):
         shift = features[feature, chosen] - weights[_CENTRE, feature]
         weights[_CENTRE, feature] += shift / min(lessons, _CENTRED_LESSONS)
 
-    gradient = _gradient(weights, features, chosen, lessons)
+    gradient = _gradient(weights, features, count, chosen, lessons)
     for row in range(_CENTRE):
         for column in range(weights.shape[1]):
             slope = gradient[row, column]
@@ -94,11 +104,9 @@ def train(network: Floats, features: Floats, chosen: int, lessons: int, rate: fl
 
 
 @inline
-def _gradient(weights: Floats, features: Floats, chosen: int, key: int) -> Floats:
+def _gradient(weights: Table, features: Table, count: int, chosen: int, key: int) -> Floats:
     """Rivals are drawn at even steps through the softmax, which is unbiased and spares most of them a backward pass."""
-    width, count = features.shape
-    shares = np.empty(count, np.float32)
-    _forward(weights, features, shares)
+    width, shares = len(features), _forward(weights, features)[:count]
     softmax(shares)
 
     gradient, centred = np.zeros(weights.shape, np.float32), np.zeros((1, weights.shape[1]), np.float32)

@@ -4,13 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Rows
+from coawilda.arrays import Array, Rows, Table
 from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
-from coawilda.models.blend.leaders import BOARD, drop, promote
+from coawilda.models.blend.leaders import BOARD, drop, leaders_of, promote
 from coawilda.models.blend.signal import Signal
-from coawilda.models.decay import log_count, raised
+from coawilda.models.decay import believed, lead_of, raised
+from coawilda.native.methods import compiled
 from coawilda.numeric import ONE, ZERO, rough_log2
 from coawilda.steps import STRANGER, Query, Steps
 
@@ -58,15 +59,40 @@ class Recency(Signal):
     def add_item(self, item_row: int, born: float, serial: int) -> None:
         _date(self.traces, self.boards, item_row, born, serial + 1)
 
+    @compiled
     def learn(self, steps: Steps) -> None:
-        _learn(self.traces, self.visits, self.boards, steps)
+        traces, visits, boards = self.traces, self.visits, self.boards
+        for step in steps:
+            row = step.item_row
+            trace, visit = traces[row], visits[step.user_row]
+            if trace.born_serial == 0 or trace.born > step.now + _DAY:
+                _date(traces, boards, row, step.now, step.serial)
+            visit.time, visit.serial = step.now, step.serial
+            trace.touched, trace.touched_serial = step.now, step.serial + 1
+            if step.gain == 0:
+                continue
+            for level in range(_LEVELS):
+                before = trace.levels[level]
+                trace.levels[level] = raised(before, _time_at(level, step.now, step.serial), step.gain)
+                for board in range(len(_BOARDS)):
+                    if _BOARDS[board] == level:
+                        promote(boards, board, row, before, trace.levels[level])
 
-    def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
-        moment = (query.now, query.serial + 1)
-        _describe(self.traces, self.visits, moment, query.user_row, query.seen_count, candidates, out)
+    @compiled
+    def describe(self, query: Query, candidates: Rows, out: Table) -> None:
+        _describe_items(self.traces, query.now, query.serial + 1, candidates, out)
+        idle_time = idle_steps = 0.0
+        if query.user_row != STRANGER:
+            visit = self.visits[query.user_row]
+            idle_time, idle_steps = query.now - visit.time, query.serial - visit.serial
+        for feature, length in enumerate((idle_time / _MINUTE, float(idle_steps), float(query.seen_count))):
+            values, value = out[4 + _LEVELS + feature], _span(length)
+            for place in range(len(candidates)):
+                values[place] = value
 
-    def propose(self, query: Query, width: int) -> Rows:
-        return _leaders(self.boards, width + query.seen_count // 4)
+    @compiled
+    def propose(self, query: Query, width: int) -> Rows | None:
+        return leaders_of(self.boards, width + query.seen_count // 4)
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)
@@ -90,79 +116,28 @@ def _time_at(level: int, now: float, serial: int) -> float:
     return serial / _STEPS[level] if level < len(_STEPS) else now / _SECONDS[level - len(_STEPS)]
 
 
-@kernel
-def _learn(traces: Array, visits: Array, boards: Array, steps: Steps) -> None:
-    for step in steps:
-        row = step.item_row
-        trace, visit = traces[row], visits[step.user_row]
-        if trace.born_serial == 0 or trace.born > step.now + _DAY:
-            _date(traces, boards, row, step.now, step.serial)
-        visit.time, visit.serial = step.now, step.serial
-        trace.touched, trace.touched_serial = step.now, step.serial + 1
-        if step.gain == 0:
-            continue
-        for level in range(_LEVELS):
-            before = trace.levels[level]
-            trace.levels[level] = raised(before, _time_at(level, step.now, step.serial), step.gain)
-            for board in range(len(_BOARDS)):
-                if _BOARDS[board] == level:
-                    promote(boards, board, row, before, trace.levels[level])
-
-
 @inline
 def _span(length: float | np.float32) -> np.float32:
     """A duration or count as a feature."""
     return rough_log2(ONE + max(np.float32(length), ZERO)) * np.float32(0.25)
 
 
-@kernel
-def _describe(
-    traces: Array,
-    visits: Array,
-    moment: tuple[float, int],
-    user_row: int,
-    seen_count: int,
-    candidates: Rows,
-    out: Floats,
-) -> None:
-    now, serial = moment
-    _describe_user(visits, user_row, now, serial - 1, seen_count, out)
+@inline
+def _describe_items(traces: Array, now: float, serial: int, candidates: Rows, out: Table) -> None:
     for place in range(len(candidates)):
         trace = traces[np.uint32(candidates[place])]
-        out[0, place] = (now - trace.born) / _MINUTE
-        out[1, place] = (now - trace.touched) / _MINUTE
+        out[0, place] = now - trace.born
+        out[1, place] = now - trace.touched
         out[2, place] = serial - trace.born_serial
         out[3, place] = serial - trace.touched_serial
         for level in range(_LEVELS):
-            out[4 + level, place] = log_count(trace.levels[level], _time_at(level, now, serial))
+            out[4 + level, place] = lead_of(trace.levels[level], _time_at(level, now, serial))
     # Apart from the gathering above, so that these loops vectorise.
     for feature in range(4):
-        values = out[feature]
-        for place in range(len(values)):
-            values[place] = _span(values[place])
+        values, unit = out[feature], np.float32(1 / _MINUTE if feature < 2 else 1)
+        for place in range(len(candidates)):
+            values[place] = _span(values[place] * unit)
     for feature in range(4, 4 + _LEVELS):
         values = out[feature]
-        for place in range(len(values)):
-            values[place] = max(values[place], np.float32(-4)) * np.float32(0.25)
-
-
-@inline
-def _describe_user(visits: Array, user_row: int, now: float, serial: int, seen_count: int, out: Floats) -> None:
-    idle_time = idle_steps = 0.0
-    if user_row != STRANGER:
-        idle_time, idle_steps = now - visits[user_row].time, serial - visits[user_row].serial
-    for feature, length in enumerate((idle_time / _MINUTE, float(idle_steps), float(seen_count))):
-        values, value = out[4 + _LEVELS + feature], _span(length)
-        for place in range(len(values)):
-            values[place] = value
-
-
-@kernel
-def _leaders(boards: Array, depth: int) -> Rows:
-    rows = np.empty(len(boards) * depth, np.int32)
-    count = 0
-    for board in boards:
-        for place in range(min(depth, board.length)):
-            rows[count] = board.rows[place]
-            count += 1
-    return rows[:count]
+        for place in range(len(candidates)):
+            values[place] = believed(values[place], np.float32(-4)) * np.float32(0.25)

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows
+from coawilda.arrays import Floats, Rows, Table
 from coawilda.config import Config
 from coawilda.models.base import Model, Params
 from coawilda.steps import Query, Steps
@@ -17,8 +17,8 @@ class Signal(Model):
     features: ClassVar[Mapping[str, float]]
 
     @abstractmethod
-    def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
-        """Fill `out`, which has a row per feature and a column per candidate."""
+    def describe(self, query: Query, candidates: Rows, out: Table) -> None:
+        """Fill `out`, which has a row per feature and a column per candidate. Leave any further columns alone."""
 
     def score(self, query: Query, candidates: Rows) -> Floats:
         out = np.empty((len(self.features), len(candidates)), np.float32)
@@ -39,8 +39,8 @@ class Standardised(Signal):
     def learn(self, steps: Steps) -> None:
         self.model.learn(steps)
 
-    def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
-        out[:] = 0
+    def describe(self, query: Query, candidates: Rows, out: Table) -> None:
+        out[0, : len(candidates)] = 0
         if len(candidates) and self.model.can_score(query):
             scores = np.nan_to_num(np.asarray(self.model.score(query, candidates), np.float64), posinf=0, neginf=0)
-            out[0] = np.arcsinh((scores - scores.mean()) / (scores.std() or 1))
+            out[0, : len(candidates)] = np.arcsinh((scores - scores.mean()) / (scores.std() or 1))

@@ -9,13 +9,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Record, Rows
+from coawilda.arrays import Array, Floats, Record, Rows, Table
 from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.blend.signal import Signal
-from coawilda.numeric import ZERO, add_scaled, dot, random_unit, softmax
-from coawilda.steps import STRANGER, Query, Steps
+from coawilda.native.lanes import Lanes, load, spread, store, total
+from coawilda.native.methods import compiled
+from coawilda.numeric import random_unit, softmax
+from coawilda.steps import MOST_NEGATIVES, STRANGER, Query, Steps
 
 WIDTH = 32
 _NEGATIVES = (4, 20)
@@ -48,11 +50,36 @@ class TopicFactor(Signal):
     def set_topics(self, item_row: int, mixture: Floats, previous: Floats) -> None:
         _add_topics(self.factors[item_row], mixture, previous)
 
+    @compiled
     def learn(self, steps: Steps) -> None:
-        _learn(self.profiles, self.factors, self.travel, self._params.factor_rate, self._config.seed, steps)
+        profiles, factors, travel = self.profiles, self.factors, self.travel
+        rate, errors = self._params.factor_rate, np.empty(1 + MOST_NEGATIVES, np.float32)
+        for step in steps:
+            if travel[step.item_row] == 0:
+                travel[step.item_row], key = _FIRST_TRAVEL, step.serial + (self._config.seed << 31)
+                for place in range(WIDTH):
+                    factors[step.item_row, place] += _START * (2 * random_unit(key, -1 - place) - 1)
+            if step.gain == 0:
+                continue
+            profile = _part(profiles, step.user_row, _MOOD) + _part(profiles, step.user_row, _TASTE)
+            pull = _move_items(factors, travel, rate, profile, step, errors[: 1 + step.negative_count])
+            for part in range(2):
+                moved = _shrunk(_part(profiles, step.user_row, part) + _USER_RATES[part] * pull, _USER_KEEPS[part])
+                store(profiles, (step.user_row, part, 0), moved * _UNIT)
 
-    def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
-        _describe(self.profiles, self.factors, query.user_row, query.history, query.strengths, candidates, out)
+    @compiled
+    def describe(self, query: Query, candidates: Rows, out: Table) -> None:
+        profiles, factors = self.profiles, self.factors
+        recent, share = spread(0, WIDTH), 1 - _HISTORY_FADE
+        for index in range(len(query.history)):
+            recent += share * query.strengths[index] * _factor(factors, query.history[index])
+            share *= _HISTORY_FADE
+        mood = taste = recent  # a guest has no profile
+        if query.user_row != STRANGER:
+            mood, taste = _part(profiles, query.user_row, _MOOD), _part(profiles, query.user_row, _TASTE)
+        for place in range(len(candidates)):
+            factor = _factor(factors, candidates[place])
+            out[0, place], out[1, place], out[2, place] = total(mood * factor), total(taste * factor), total(recent * factor)
 
     def merge_users(self, user_row: int, source_row: int) -> None:
         shares = 2 if self.profiles[user_row].any() and self.profiles[source_row].any() else 1
@@ -65,83 +92,35 @@ def _add_topics(factor: Floats, mixture: Floats, previous: Floats) -> None:
         factor[topic % WIDTH] += mixture[topic] - previous[topic]
 
 
-@kernel
-def _learn(profiles: Array, factors: Floats, travel: Floats, rate: float, seed: int, steps: Steps) -> None:
-    parts, profile = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.float32)
-    for step in steps:
-        if travel[step.item_row] == 0:
-            travel[step.item_row] = _FIRST_TRAVEL
-            for place in range(WIDTH):
-                factors[step.item_row, place] += _START * (2 * random_unit(step.serial + (seed << 31), -1 - place) - 1)
-        if step.gain == 0:
-            continue
-        _unpack(profiles, step.user_row, parts)
-        for place in range(WIDTH):
-            profile[place] = parts[_MOOD, place] + parts[_TASTE, place]
-        pull = _move_items(factors, travel, rate, profile, step)
-        for part in range(2):
-            add_scaled(parts[part], _USER_RATES[part], pull)
-            _shrink(parts[part], _USER_KEEPS[part])
-            for place in range(WIDTH):
-                profiles[step.user_row, part, place] = np.rint(parts[part, place] * np.float32(_UNIT))
-
-
 @inline
-def _move_items(factors: Floats, travel: Floats, rate: float, profile: Floats, step: Record) -> Floats:
+def _move_items(factors: Table, travel: Floats, rate: float, profile: Lanes, step: Record, errors: Floats) -> Lanes:
     """One AdaGrad step for the chosen item and the negatives. Returns the way that the profile should go."""
-    errors = np.zeros(step.negative_count + 1, np.float32)
     for index in range(len(errors)):
-        row, logit = step.negatives[index - 1] if index else step.item_row, ZERO
-        for place in range(WIDTH):
-            logit += profile[place] * factors[row, place]
-        errors[index] = logit
+        errors[index] = total(profile * _factor(factors, step.negatives[index - 1] if index else step.item_row))
     softmax(errors)
     errors[0] -= 1
 
-    gain, size, pull = min(step.gain, np.float32(3)), dot(profile, profile), np.zeros(WIDTH, np.float32)
+    gain, size, pull = min(step.gain, np.float32(3)), total(profile * profile), spread(0, WIDTH)
     for index in range(len(errors)):
         row, error = step.negatives[index - 1] if index else step.item_row, errors[index] * gain
         travel[row] += error * error * size
-        stride = np.float32(rate) * error / np.sqrt(travel[row])
-        for place in range(WIDTH):
-            pull[place] -= error * factors[row, place]
-            factors[row, place] -= stride * profile[place]
-    _shrink(factors[step.item_row], _ITEM_KEEP)
+        pull -= error * _factor(factors, row)
+        store(factors, (row, 0), _factor(factors, row) - np.float32(rate) * error / np.sqrt(travel[row]) * profile)
+    store(factors, (step.item_row, 0), _shrunk(_factor(factors, step.item_row), _ITEM_KEEP))
     travel[step.item_row] = max(_ITEM_KEEP * travel[step.item_row], _FIRST_TRAVEL)
     return pull
 
 
 @inline
-def _unpack(profiles: Array, user_row: int, parts: Floats) -> None:
-    for part in range(2):
-        for place in range(WIDTH):
-            parts[part, place] = np.float32(profiles[user_row, part, place]) * np.float32(1 / _UNIT)
+def _factor(factors: Table, item_row: int) -> Lanes:
+    return load(factors, (item_row, 0), WIDTH)
 
 
 @inline
-def _shrink(vector: Floats, keep: float) -> None:
-    scale = np.float32(min(keep, _LONGEST / np.sqrt(dot(vector, vector))))
-    for place in range(WIDTH):
-        vector[place] *= scale
+def _part(profiles: Array, user_row: int, part: int) -> Lanes:
+    return load(profiles, (user_row, part, 0), WIDTH) * (1 / _UNIT)
 
 
-@kernel
-def _describe(
-    profiles: Array, factors: Floats, user_row: int, history: Rows, strengths: Floats, candidates: Rows, out: Floats
-) -> None:
-    recent, share = np.zeros(WIDTH, np.float32), 1 - _HISTORY_FADE
-    for index in range(len(history)):
-        add_scaled(recent, share * strengths[index], factors[history[index]])
-        share *= _HISTORY_FADE
-    mood = taste = recent  # a guest has no profile
-    if user_row != STRANGER:
-        parts = np.empty((2, WIDTH), np.float32)
-        _unpack(profiles, user_row, parts)
-        mood, taste = parts[_MOOD], parts[_TASTE]
-    for index in range(len(candidates)):
-        row, by_mood, by_taste, by_recent = np.uint32(candidates[index]), ZERO, ZERO, ZERO
-        for place in range(WIDTH):
-            by_mood += mood[place] * factors[row, place]
-            by_taste += taste[place] * factors[row, place]
-            by_recent += recent[place] * factors[row, place]
-        out[0, index], out[1, index], out[2, index] = by_mood, by_taste, by_recent
+@inline
+def _shrunk(vector: Lanes, keep: float) -> Lanes:
+    return vector * min(keep, _LONGEST / np.sqrt(total(vector * vector)))

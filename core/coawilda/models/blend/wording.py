@@ -8,11 +8,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Record, Rows, State
+from coawilda.arrays import NO_ROWS, Array, Floats, Record, Rows, State, Table
 from coawilda.config import Config
-from coawilda.jit import fixed_types, inline, kernel
+from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
+from coawilda.models.blend.marks import mark, new_marks, take_marked
+from coawilda.models.blend.memo import Memo
 from coawilda.models.blend.signal import Signal
+from coawilda.native.methods import compiled
 from coawilda.ragged import Lists, Ragged, push, values_of
 from coawilda.serving.selection import roughly_best
 from coawilda.steps import Query, Steps
@@ -31,7 +34,7 @@ _POSTING = np.dtype([("item_row", np.int32)])
 
 class Wording(Signal):
     features: ClassVar = {"shared words": 2.0}
-    per_item = ("terms",)
+    per_item = ("terms", "_merits")
     uses_text = True
 
     def __init__(self, params: Params, config: Config) -> None:
@@ -42,9 +45,17 @@ class Wording(Signal):
         self._postings = Ragged(_POSTING)
         self._postings.reserve(_HASHES)
         self._postings.warm_up()
-        self._profile = np.zeros(1 << 16, np.uint16)  # scratch, all zeros between calls
+        # The last query's weight for each slot, and its terms, once each.
+        self._profile, self._profiled = np.zeros(1 << 16, np.uint16), NO_ROWS
+        self._memo = Memo()
+        self._merits, self._marks = np.zeros(0, np.float32), new_marks(0)  # scratch, all zeros between calls
+
+    def reserve(self, users: int, items: int) -> None:
+        super().reserve(users, items)
+        self._marks = new_marks(items)
 
     def set_terms(self, item_row: int, terms: Sequence[str]) -> None:
+        self._memo.forget()
         self.terms[item_row] = 0
         if not terms:
             return
@@ -55,15 +66,43 @@ class Wording(Signal):
         self._postings.make_room(_TERMS * (2 * _POSTINGS + 4))
         _index(hashes, self._frequencies, self.documents, self._postings.lists, item_row, self.terms[item_row])
 
+    @compiled
     def learn(self, steps: Steps) -> None:
         """Text does not change with interactions."""
 
-    def describe(self, query: Query, candidates: Rows, out: Floats) -> None:
-        _describe(self.terms, self._profile, self._params.text_fade, query.history, query.strengths, candidates, out[0])
+    @compiled
+    def describe(self, query: Query, candidates: Rows, out: Table) -> None:
+        """The square root of each cosine."""
+        self._fill_profile(query)
+        terms, profile, cosines = self.terms, self._profile, out[0]
+        for place in range(len(candidates)):
+            row, overlap = np.uint32(candidates[place]), np.int64(0)
+            for index in range(_TERMS):
+                overlap += np.int64(profile[terms[row, index].slot]) * np.int64(terms[row, index].weight)
+            cosines[place] = overlap
+        for place in range(len(candidates)):
+            cosines[place] = np.sqrt(cosines[place] * np.float32(1 / (_PROFILE_UNIT * _WEIGHT_UNIT)))
 
-    def propose(self, query: Query, width: int) -> Rows:
-        lists, fade = self._postings.lists, self._params.text_fade
-        return _sharing(self.terms, lists, self._profile, fade, query.history, query.strengths, width)
+    @compiled
+    def propose(self, query: Query, width: int) -> Rows | None:
+        """Of the items listed under the history's weightiest terms, those that are under the most weight."""
+        self._fill_profile(query)
+        profile, profiled, postings, merits, marks = self._profile, self._profiled, self._postings.lists, self._merits, self._marks
+        weights = np.empty(len(profiled), np.float32)
+        for index in range(len(profiled)):
+            weights[index] = np.float32(profile[np.uint16(profiled[index])]) * np.float32(profiled[index] >> 18)
+        chosen = roughly_best(weights, profiled, 4 + width // 3)
+        for term in chosen:
+            weight = np.float32(profile[np.uint16(term)]) * np.float32(term >> 18)
+            for posting in values_of(postings, term % _HASHES):
+                mark(marks, np.uint32(posting.item_row))
+                merits[np.uint32(posting.item_row)] += weight
+        rows = take_marked(marks, len(chosen) * _POSTINGS)
+        found = np.empty(len(rows), np.float32)
+        for place in range(len(rows)):
+            row = np.uint32(rows[place])
+            found[place], merits[row] = merits[row], 0
+        return roughly_best(found, rows, width + min(len(query.history), _DEPTH))
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
         out = np.empty((1, len(candidates)), np.float32)
@@ -71,6 +110,7 @@ class Wording(Signal):
         return {"text": np.square(out[0])}
 
     def forget_items(self, gone: Array) -> None:
+        self._memo.forget()
         super().forget_items(gone)
         self._postings.remove_items(gone)
 
@@ -86,6 +126,25 @@ class Wording(Signal):
         self._frequencies[index["hashes"]], lengths[index["hashes"]] = index["counts"], index["lengths"]
         self._postings.restore({"lengths": lengths, "values": index["values"]})
         super().restore(state)
+
+    @compiled
+    def _fill_profile(self, query: Query) -> None:
+        if not self._memo.is_new(query):
+            return
+        terms, profile = self.terms, self._profile
+        for known in self._profiled:
+            profile[np.uint16(known)] = 0
+        share, fade = _PROFILE_UNIT / _WEIGHT_UNIT, self._params.text_fade
+        hashes, count = np.empty(_DEPTH * _TERMS, np.int32), 0
+        for index in range(min(len(query.history), _DEPTH)):
+            scale = np.float32(share * min(query.strengths[index], np.float32(3)))
+            for term in terms[query.history[index]]:
+                before, weight = profile[term.slot], np.uint16(scale * term.weight)
+                profile[term.slot] = before + weight
+                hashes[np.uint32(count)] = np.int32(term.weight) << 18 | _hash_of(term)
+                count += (before == 0) & (weight > 0)
+            share *= fade
+        self._profiled = hashes[:count]
 
 
 @kernel
@@ -134,67 +193,3 @@ def _index(hashes: Rows, frequencies: Rows, documents: int, postings: Lists, row
 @inline
 def _hash_of(term: Record) -> int:
     return int(np.int64(term.page) << 16 | np.int64(term.slot))
-
-
-@kernel
-def _fill_profile(terms: Array, profile: Array, fade: float, history: Rows, strengths: Floats) -> None:
-    share = _PROFILE_UNIT / _WEIGHT_UNIT
-    for index in range(len(history)):
-        scale = np.float32(share * min(strengths[index], np.float32(3)))
-        for term in terms[history[index]]:
-            profile[term.slot] += np.uint16(scale * term.weight)
-        share *= fade
-
-
-@kernel
-def _clear_profile(terms: Array, profile: Array, history: Rows) -> None:
-    for row in history:
-        for term in terms[row]:
-            profile[term.slot] = 0
-
-
-@kernel
-def _describe(
-    terms: Array, profile: Array, fade: float, history: Rows, strengths: Floats, candidates: Rows, out: Floats
-) -> None:
-    """The square root of each cosine."""
-    _fill_profile(terms, profile, fade, history[:_DEPTH], strengths)
-    for index in range(len(candidates)):
-        row, overlap = np.uint32(candidates[index]), np.int64(0)
-        for place in range(_TERMS):
-            overlap += np.int64(profile[terms[row, place].slot]) * np.int64(terms[row, place].weight)
-        out[index] = np.sqrt(np.float32(overlap) * np.float32(1 / (_PROFILE_UNIT * _WEIGHT_UNIT)))
-    _clear_profile(terms, profile, history[:_DEPTH])
-
-
-@fixed_types
-def _sharing(
-    terms: Array, postings: Lists, profile: Array, fade: float, history: Rows, strengths: Floats, count: int
-) -> Rows:
-    """Of the items listed under the history's weightiest terms, those that are under the most weight."""
-    history = history[:_DEPTH]
-    _fill_profile(terms, profile, fade, history, strengths)
-    hashes, weights, found = np.empty(_DEPTH * _TERMS, np.int32), np.empty(_DEPTH * _TERMS, np.float32), 0
-    places = np.empty(_DEPTH * _TERMS, np.int32)
-    for row in history:
-        for term in terms[row]:
-            hashes[found], weights[found] = _hash_of(term), np.float32(profile[term.slot]) * term.weight
-            places[found] = found
-            found += weights[found] > 0
-            profile[term.slot] = 0
-    chosen = roughly_best(weights[:found], places[:found], 4 + count // 3)
-
-    # The cleared profile now serves as a table of places, by the low bits of a row.
-    rows, merits = np.empty(len(chosen) * _POSTINGS, np.int32), np.zeros(len(chosen) * _POSTINGS, np.float32)
-    met = 0
-    for index in chosen:
-        for posting in values_of(postings, hashes[index]):
-            slot = np.uint16(posting.item_row)
-            if profile[slot] == 0 or rows[profile[slot] - 1] != posting.item_row:
-                rows[met] = posting.item_row
-                met += 1
-                profile[slot] = met
-            merits[profile[slot] - 1] += weights[index]
-    for row in rows[:met]:
-        profile[np.uint16(row)] = 0
-    return roughly_best(merits[:met], rows[:met], count + len(history))

@@ -9,7 +9,8 @@ from coawilda.arrays import Array, Floats, Record, Rows
 from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Model, Params
-from coawilda.models.parts.lanes import row_dot, row_mix, table
+from coawilda.models.parts.tables import row_dot, row_mix, table
+from coawilda.native.methods import compiled
 from coawilda.numeric import ONE, ZERO, random_unit
 from coawilda.steps import Query, Steps
 
@@ -47,6 +48,7 @@ class Factors(Model):
         super().__init__(params, config)
         self.users, self.items = table(dimension), table(dimension)
 
+    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
         scores = np.empty(len(candidates), np.float32)
         products(self.users, query.user_row, self.items, candidates, scores)

@@ -1,0 +1,1 @@
+"""What we teach numba: ordinary objects, their methods, and vector instructions."""
