@@ -14,6 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough to vectorise sums. The flags left out would let the compiler assume away NaN and infinity.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS = {"_nrt": True, "no_cfunc_wrapper": True}
 _IMPORT = re.compile(rb"^from coawilda\.([\w.]+) import", re.MULTILINE)
 
 
@@ -31,14 +32,23 @@ def background(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Like `kernel`, for a small helper that must melt into the loops that call it."""
-    return _compile(function, forceinline=True)
+    """Like `kernel`, for a small helper that must melt into the loops that call it.
+
+    It counts no references, which would cost more than its work. So it cannot make or return an array, and must not
+    call a kernel that does.
+    """
+    return _compile(function, forceinline=True, _nrt=False)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def view(function: Function) -> Function:
+    """Like `inline`, for a helper that returns part of an array. It is pasted into its caller, and counts as that does."""
+    return _compile(function, inline="always")
+
+
+def _compile(function: Function, **options: object) -> Function:
     # numba names its cache files after the function, and checks only the function's own source file.
     function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename))
-    compiled = numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", **options)
+    compiled = numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", **(_OPTIONS | options))
     with suppress(RuntimeError):  # no folder is writable: compile on every start
         compiled.enable_caching()
     return cast(Function, compiled)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from coawilda.arrays import Array, Rows, State, Streamed, grown
-from coawilda.jit import background, inline, kernel
+from coawilda.jit import background, inline, kernel, view
 
 _SPAN = np.dtype([("start", np.int64), ("length", np.int32), ("room", np.int32)])
 _ROWS_PER_PIECE = 4096
@@ -92,7 +92,7 @@ class Ragged:
         _pack(empty.spans, empty.values, empty.values)
 
 
-@inline
+@view
 def values_of(lists: Lists, row: int) -> Array:
     span = lists.spans[row]
     return lists.values[span.start : span.start + span.length]

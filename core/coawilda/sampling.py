@@ -6,7 +6,7 @@ import numpy as np
 
 from coawilda.arrays import Array, Record, Rows, State, grown
 from coawilda.errors import InputError
-from coawilda.jit import inline, kernel
+from coawilda.jit import inline
 from coawilda.numeric import random_below, random_unit
 from coawilda.steps import MOST_NEGATIVES
 
@@ -71,7 +71,7 @@ class Sampler:
         urn.recent[: len(state["recent"])] = state["recent"]
 
 
-@kernel
+@inline
 def draw_negatives(urn: Urn, step: Record, seen: Array) -> None:
     """Draw with replacement. A user who has had nearly everything gets fewer."""
     tally, marks = urn.tally[0], urn.marks

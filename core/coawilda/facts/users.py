@@ -72,7 +72,7 @@ def place_of(seen: Array, item_row: int) -> int:
     return -1
 
 
-@kernel
+@inline
 def see(lists: Lists, user_row: int, item_row: int, kind: int, weights: Floats, limit: int) -> float:
     """Put an item last in a user's seen list, and return by how much their liking of it grew.
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from coawilda.arrays import Floats, Rows, State, Table
 from coawilda.config import Config
-from coawilda.jit import inline
+from coawilda.jit import inline, kernel
 from coawilda.models.base import Model
 from coawilda.models.blend.covisits import Covisits
 from coawilda.models.blend.network import new_features, new_network, scores_of, shares_of, train
@@ -152,7 +152,7 @@ class Blend(Model):
         self._reaches[:] = [min(0.3 + 2.5 * share, 1.5) for share in self.weights().values()]
 
 
-@inline
+@kernel
 def _joined(first: Rows, second: Rows) -> Rows:
     rows = np.empty(len(first) + len(second), np.int32)
     copy_rows(second, rows[copy_rows(first, rows) :])

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coawilda.arrays import Floats, Table
-from coawilda.jit import inline, kernel
+from coawilda.jit import kernel, view
 from coawilda.models.parts.tables import row_dot, row_mix, table
 from coawilda.native.lanes import load, spread, store
 from coawilda.numeric import ONE, ZERO, random_unit, softmax
@@ -35,7 +35,7 @@ def new_network(prior: Sequence[float], seed: int) -> Floats:
     return np.stack([weights, weights, np.zeros_like(weights)])
 
 
-@inline
+@kernel
 def new_features(width: int, count: int) -> Table:
     """A row per feature, with a column per candidate and then zeros, up to a whole number of blocks."""
     features = np.empty((width, max(1, -(-count // _BLOCK)) * _BLOCK), np.float32)
@@ -44,7 +44,7 @@ def new_features(width: int, count: int) -> Table:
     return features
 
 
-@inline
+@view
 def scores_of(network: Floats, features: Table) -> Floats:
     """One for each column of a table from `new_features`."""
     return _forward(network[_SERVING], features)
@@ -103,7 +103,7 @@ def train(network: Floats, features: Table, count: int, chosen: int, lessons: in
         row_mix(serving, row, ONE - pace, weights, row, pace)
 
 
-@inline
+@kernel
 def _gradient(weights: Table, features: Table, count: int, chosen: int, key: int) -> Floats:
     """Rivals are drawn at even steps through the softmax, which is unbiased and spares most of them a backward pass."""
     width, shares = len(features), _forward(weights, features)[:count]
