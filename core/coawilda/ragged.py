@@ -39,8 +39,8 @@ class Ragged:
         self.lists = self.lists._replace(spans=grown(self.lists.spans, rows))
 
     def make_room(self, extra: int) -> None:
-        end, abandoned = self.lists.usage.tolist()
-        if abandoned > end // 8 + 65536:
+        end = self.lists.usage.item(0)
+        if _has_many_gaps(self.lists.usage):
             _close_gaps(self.lists, np.argsort(self.lists.spans["start"]))
         if end + extra > len(self.lists.values):
             self.lists = self.lists._replace(values=grown(self.lists.values[:end], 2 * (end + extra)))
@@ -96,6 +96,17 @@ class Ragged:
 def values_of(lists: Lists, row: int) -> Array:
     span = lists.spans[row]
     return lists.values[span.start : span.start + span.length]
+
+
+@inline
+def lacks_room(lists: Lists, extra: int) -> bool:
+    """Whether `make_room` has anything to do."""
+    return bool(lists.usage[0] + extra > len(lists.values)) or _has_many_gaps(lists.usage)
+
+
+@inline
+def _has_many_gaps(usage: Array) -> bool:
+    return bool(usage[1] > usage[0] // 8 + 65536)
 
 
 @inline

@@ -56,12 +56,12 @@ class Gate:
         for row in rule.barred:
             closed[row] = turn
 
-        items, now, earliest_birth = facts.catalogue.table, rule.now, facts.clock[0].now - self._max_age
+        items, now, oldest = facts.catalogue.table, rule.now, facts.clock[0].now - self._max_age
         admitted, count = np.empty(len(rows), np.int32), 0
         for place in range(len(rows)):
-            index = np.uint32(rows[place])
-            item = items[index]
-            admitted[np.uint32(count)] = index
-            count += (closed[index] != turn) & (item.status == LIVE) & (item.expires > now) & (item.born >= earliest_birth)
-            closed[index] = turn
+            row = np.uint32(rows[place])
+            item = items[row]
+            admitted[np.uint32(count)] = row
+            count += (closed[row] != turn) & (item.status == LIVE) & (item.expires > now) & (item.born >= oldest)
+            closed[row] = turn
         return admitted[:count]

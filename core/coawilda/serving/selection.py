@@ -12,20 +12,24 @@ def roughly_best(scores: Floats, rows: Rows, count: int) -> Rows:
     if len(rows) <= count:
         return rows
     bins, tops = np.zeros(1024, np.int32), scores.view(np.uint32)  # a bin is an exponent and two more bits
-    cut, above = 0, 0
+    highest = np.uint32(0)
     for top in tops:
         bins[top >> 21] += 1
-        cut = max(cut, int(np.int32(top >> 21)))
+    for top in tops:  # on its own, this vectorises
+        highest = max(highest, np.uint32(top >> 21))
+    cut, above = np.int64(highest), 0
     while cut > 0 and above + bins[cut] <= count:
         above += bins[cut]
         cut -= 1
-    chosen, found, spare = np.empty(count + 1, np.int32), 0, count - above
+    chosen, found = np.empty(count + 1, np.int32), 0
     for place in range(len(rows)):
-        level = np.int32(tops[place] >> 21)
-        borderline = (level == cut) & (spare > 0)
         chosen[np.uint32(found)] = rows[place]
-        found += (level > cut) | borderline
-        spare -= borderline
+        found += np.int32(tops[place] >> 21) > cut
+    for place in range(len(rows)):
+        if found == count:
+            break
+        chosen[np.uint32(found)] = rows[place]
+        found += np.int32(tops[place] >> 21) == cut
     return chosen[:found]
 
 

@@ -6,6 +6,7 @@ Each item keeps its partners in a small hash table that doubles up to a cap, pas
 from typing import ClassVar
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from coawilda.arrays import NO_ROWS, Array, Floats, Rows, Table
 from coawilda.config import Config
@@ -17,7 +18,7 @@ from coawilda.models.blend.signal import Signal
 from coawilda.native.lanes import lanes_of, load, spread, store
 from coawilda.native.methods import compiled
 from coawilda.numeric import ONE, rough_log2
-from coawilda.ragged import Lists, Ragged, move_to_end, room_taken, values_of
+from coawilda.ragged import Lists, Ragged, lacks_room, move_to_end, room_taken, values_of
 from coawilda.serving.selection import roughly_best
 from coawilda.steps import Query, Steps
 
@@ -41,7 +42,7 @@ _FULL = 2.0**14  # an item with this much weight halves it all, so that old part
 
 class Covisits(Signal):
     features: ClassVar = {"latest items": 0.5, "earlier items": 0.3, "strongest link": 0.3, "beyond popularity": 0.3}
-    per_item = ("partners", "totals", "_sums")
+    per_item = ("partners", "totals", "_sums", "_reached")
 
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
@@ -50,6 +51,7 @@ class Covisits(Signal):
         self.totals = np.zeros(0, np.float32)
         # What the last query's history adds up to for each item, and the rows that it reaches.
         self._sums, self._reached, self._marks = np.zeros((0, _SUMS), np.float32), NO_ROWS, new_marks(0)
+        self._reached_count = 0
         self._memo = Memo()
 
     def reserve(self, users: int, items: int) -> None:
@@ -59,7 +61,9 @@ class Covisits(Signal):
     @compiled
     def learn(self, steps: Steps) -> None:
         self._memo.forget()
-        self.partners.make_room(len(steps) * (_WINDOW + 2) * _MOST_PARTNERS)
+        room = len(steps) * (_WINDOW + 2) * _MOST_PARTNERS
+        if lacks_room(self.partners.lists, room):
+            self.partners.make_room(room)
         partners, totals = self.partners.lists, self.totals
         for step in steps:
             if step.gain == 0:
@@ -87,7 +91,7 @@ class Covisits(Signal):
     @compiled
     def propose(self, query: Query, width: int) -> Rows | None:
         self._sum(query)
-        sums, totals, rows = self._sums, self.totals, self._reached
+        sums, totals, rows = self._sums, self.totals, self._reached[: self._reached_count]
         merits = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
             row = np.uint32(rows[place])
@@ -103,6 +107,7 @@ class Covisits(Signal):
 
     def forget_items(self, gone: Array) -> None:
         self._memo.forget()
+        self._sums[:], self._reached_count = 0, 0
         super().forget_items(gone)
         slots = self.partners.lists.values[: self.partners.lists.usage[0]]
         slots[gone[slots["item_row"]]] = 0
@@ -112,21 +117,21 @@ class Covisits(Signal):
         if not self._memo.is_new(query):
             return
         partners, totals, sums, marks = self.partners.lists, self.totals, self._sums, self._marks
-        for row in self._reached:
+        reached = self._reached
+        for row in reached[: self._reached_count]:
             store(sums, (row, 0), spread(0, _SUMS))
-        fade, fast_fade, slow_fade, slots_read = self._params.covisit_fade, 1.0, 1.0, 0
+        fade, fast_fade, slow_fade = self._params.covisit_fade, 1.0, 1.0
         for index in range(min(len(query.history), _DEPTH)):
             strength = query.strengths[index] * _damping(totals[query.history[index]])
             fast, slow = strength * fast_fade, strength * slow_fade
             fast_fade, slow_fade = fast_fade * _FAST_FADE, slow_fade * fade
             by_weight, by_square = lanes_of(fast, slow, 0, 0), lanes_of(0, 0, slow * slow, 0)
             slots = values_of(partners, query.history[index])
-            slots_read += len(slots)
             for place in range(len(slots)):
                 partner, weight = np.uint32(slots[place].item_row), slots[place].weight
                 mark(marks, partner)
                 store(sums, (partner, 0), load(sums, (partner, 0), _SUMS) + weight * (by_weight + weight * by_square))
-        self._reached = take_marked(marks, slots_read)
+        self._reached_count = take_marked(marks, reached)
 
 
 @inline
@@ -146,12 +151,15 @@ def _strengthen(partners: Lists, totals: Floats, row: int, partner: np.int32, we
         _enlarge(partners, row)
     while True:
         first = span.start + _bucket(partner, span.length)
-        weakest = first
-        for place in range(first, first + _BUCKET):
-            if slots[place].item_row == partner:
-                slots[place].weight += weight
-                return
-            weakest = place if slots[place].weight < slots[weakest].weight else weakest
+        bucket, matches, least = slots[first : first + _BUCKET], 0, 1 << 62
+        for place in range(_BUCKET):  # with no branch, since each would be a coin toss
+            matches |= (bucket[place].item_row == partner) << place
+        if matches:
+            bucket[trailing_zeros(matches)].weight += weight
+            return
+        for place in range(_BUCKET):  # positive floats order as their bits do
+            least = min(least, np.float32(bucket[place].weight).view(np.int32) * _BUCKET + place)
+        weakest = first + least % _BUCKET
         if slots[weakest].weight == 0 or not _may_enlarge(partners, span.length, totals[row]):
             break
         _enlarge(partners, row)

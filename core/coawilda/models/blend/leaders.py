@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coawilda.arrays import Array, Rows
-from coawilda.jit import kernel
+from coawilda.arrays import Array, Doubles, Rows
+from coawilda.jit import inline, kernel
 from coawilda.numeric import copy_rows
 
 LEADERS = 1024
@@ -16,13 +16,7 @@ BOARD = np.dtype([("keys", np.float64, (LEADERS,)), ("rows", np.int32, (LEADERS,
 def promote(boards: Array, index: int, row: int, old_key: float, key: float) -> None:
     board = boards[index]
     keys, rows, length = board.keys, board.rows, board.length
-    place, beyond = 0, length
-    while place < beyond:
-        middle = (place + beyond) // 2
-        if keys[middle] > old_key:
-            place = middle + 1
-        else:
-            beyond = middle
+    place = _count_above(keys, length, old_key)
     while place < length and keys[place] == old_key and rows[place] != row:
         place += 1
 
@@ -31,13 +25,32 @@ def promote(boards: Array, index: int, row: int, old_key: float, key: float) -> 
             return
         board.length = min(length + 1, LEADERS)
         place = board.length - 1
-    while place > 0 and keys[place - 1] <= key:
-        keys[place], rows[place] = keys[place - 1], rows[place - 1]
-        place -= 1
+    target = _count_above(keys, place, key)
+    _shift(keys[target : place + 1])
+    _shift(rows[target : place + 1])
+    place = target
     while place + 1 < board.length and keys[place + 1] > key:  # keys fall only when dates are corrected
         keys[place], rows[place] = keys[place + 1], rows[place + 1]
         place += 1
     keys[place], rows[place] = key, row
+
+
+@inline
+def _count_above(keys: Doubles, count: int, key: float) -> int:
+    """How many of the first `count` are higher than `key`."""
+    first = 0
+    while count > 0:
+        half = count // 2
+        first += (count - half) * (keys[np.uint64(first + half)] > key)  # a branch here would be a coin toss
+        count = half
+    return first
+
+
+@inline
+def _shift(values: Array) -> None:
+    """Move each value one place on, over the last."""
+    for place in range(len(values) - 1, 0, -1):
+        values[np.uint64(place)] = values[np.uint64(place - 1)]
 
 
 @kernel

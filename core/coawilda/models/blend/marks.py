@@ -4,7 +4,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from coawilda.arrays import Array, Rows
-from coawilda.jit import inline, kernel
+from coawilda.jit import inline
 
 
 def new_marks(rows: int) -> Array:
@@ -13,17 +13,17 @@ def new_marks(rows: int) -> Array:
 
 @inline
 def mark(marks: Array, row: np.uint32) -> None:
-    marks[np.uint32(row >> 6)] |= 1 << np.int64(row & 63)
+    marks[np.uint32(row >> 6)] |= 1 << (63 - np.int64(row & 63))
 
 
-@kernel
-def take_marked(marks: Array, most: int) -> Rows:
-    """Empties the set, which holds at most `most` rows. They come highest first, so ties can go to newer items."""
-    rows, first = np.empty(most, np.int32), most
-    for index in range(len(marks)):
+@inline
+def take_marked(marks: Array, rows: Rows) -> int:
+    """Empty the set into `rows`, and return how many there are. They come highest first, so ties go to newer items."""
+    count = 0
+    for index in range(len(marks) - 1, -1, -1):
         word = marks[index]
         while word:
-            first -= 1
-            rows[np.uint32(first)] = 64 * index + trailing_zeros(word)
+            rows[np.uint32(count)] = 64 * index + 63 - trailing_zeros(word)
+            count += 1
             word = marks[index] = word & (word - 1)
-    return rows[first:]
+    return count

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import NO_ROWS, Array, Floats, Record, Rows, State, Table
+from coawilda.arrays import Array, Floats, Record, Rows, State, Table
 from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
@@ -46,7 +46,8 @@ class Wording(Signal):
         self._postings.reserve(_HASHES)
         self._postings.warm_up()
         # The last query's weight for each slot, and its terms, once each.
-        self._profile, self._profiled = np.zeros(1 << 16, np.uint16), NO_ROWS
+        self._profile, self._profiled = np.zeros(1 << 16, np.uint16), np.zeros(_DEPTH * _TERMS + 1, _TERM)
+        self._profiled_count = 0
         self._memo = Memo()
         self._merits, self._marks = np.zeros(0, np.float32), new_marks(0)  # scratch, all zeros between calls
 
@@ -87,17 +88,20 @@ class Wording(Signal):
     def propose(self, query: Query, width: int) -> Rows | None:
         """Of the items listed under the history's weightiest terms, those that are under the most weight."""
         self._fill_profile(query)
-        profile, profiled, postings, merits, marks = self._profile, self._profiled, self._postings.lists, self._merits, self._marks
-        weights = np.empty(len(profiled), np.float32)
-        for index in range(len(profiled)):
-            weights[index] = np.float32(profile[np.uint16(profiled[index])]) * np.float32(profiled[index] >> 18)
-        chosen = roughly_best(weights, profiled, 4 + width // 3)
-        for term in chosen:
-            weight = np.float32(profile[np.uint16(term)]) * np.float32(term >> 18)
-            for posting in values_of(postings, term % _HASHES):
+        profile, profiled, count = self._profile, self._profiled, self._profiled_count
+        weights, places = np.empty(count, np.float32), np.empty(count, np.int32)
+        for place in range(count):
+            weights[place], places[place] = np.float32(profile[profiled[place].slot]) * profiled[place].weight, place
+        chosen = roughly_best(weights, places, 4 + width // 3)
+
+        postings, merits, marks = self._postings.lists, self._merits, self._marks
+        for place in chosen:
+            weight = weights[place]
+            for posting in values_of(postings, _hash_of(profiled[place])):
                 mark(marks, np.uint32(posting.item_row))
                 merits[np.uint32(posting.item_row)] += weight
-        rows = take_marked(marks, len(chosen) * _POSTINGS)
+        room = np.empty(len(chosen) * _POSTINGS, np.int32)
+        rows = room[: take_marked(marks, room)]
         found = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
             row = np.uint32(rows[place])
@@ -131,20 +135,23 @@ class Wording(Signal):
     def _fill_profile(self, query: Query) -> None:
         if not self._memo.is_new(query):
             return
-        terms, profile = self.terms, self._profile
-        for known in self._profiled:
-            profile[np.uint16(known)] = 0
-        share, fade = _PROFILE_UNIT / _WEIGHT_UNIT, self._params.text_fade
-        hashes, count = np.empty(_DEPTH * _TERMS, np.int32), 0
+        terms, profile, profiled = self.terms, self._profile, self._profiled
+        for term in profiled[: self._profiled_count]:
+            profile[term.slot] = 0
+        share, fade, count = _PROFILE_UNIT / _WEIGHT_UNIT, self._params.text_fade, 0
         for index in range(min(len(query.history), _DEPTH)):
-            scale = np.float32(share * min(query.strengths[index], np.float32(3)))
-            for term in terms[query.history[index]]:
+            row, scale = query.history[index], np.float32(share * min(query.strengths[index], np.float32(3)))
+            firsts = 0  # as bits: a place to write that hung on each sum would stall the next
+            for place in range(_TERMS):
+                term = terms[row, place]
                 before, weight = profile[term.slot], np.uint16(scale * term.weight)
                 profile[term.slot] = before + weight
-                hashes[np.uint32(count)] = np.int32(term.weight) << 18 | _hash_of(term)
-                count += (before == 0) & (weight > 0)
+                firsts |= ((before == 0) & (weight > 0)) << place
+            for place in range(_TERMS):
+                profiled[np.uint32(count)] = terms[row, place]
+                count += firsts >> place & 1
             share *= fade
-        self._profiled = hashes[:count]
+        self._profiled_count = count
 
 
 @kernel
