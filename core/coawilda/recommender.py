@@ -153,7 +153,7 @@ class Recommender:
         """The best `n` for a user, for a guest who has had `recent_items` (oldest first), or for both at once."""
         recent = () if recent_items is None else _ids(recent_items)
         given = None if candidates is None else _ids(candidates)
-        return self._lister.recommend(_optional_id(user_id), n, recent, given, _checked(options))
+        return self._lister.recommend(self._learner.model, _optional_id(user_id), n, recent, given, _checked(options))
 
     def similar(self, item_id: Id, n: int = 10, **options: Unpack[ListOptions]) -> Ranking:
         """Raises KeyError for an unknown or deleted item."""
@@ -164,7 +164,7 @@ class Recommender:
 
     def trending(self, n: int = 10, *, user_id: Id | None = None, **options: Unpack[ListOptions]) -> Ranking:
         """What is popular lately, less what the user has had."""
-        return self._lister.trending(_optional_id(user_id), n, _checked(options))
+        return self._lister.recommend(self._learner.trending, _optional_id(user_id), n, (), None, _checked(options))
 
     def rank(self, user_id: str, item_id: str, depth: int | None = 100) -> int | None:
         """An item's place, from 1, in the user's list of `depth`, or among all items. None if it is not there."""

@@ -37,7 +37,7 @@ class Model(ABC):
     per_user: ClassVar[tuple[str, ...]] = ()
     per_item: ClassVar[tuple[str, ...]] = ()
     uses_text = False
-    is_personal = True  # whether lists depend on what the user did
+    is_personal: bool = True  # whether lists depend on what the user did
 
     def __init__(self, params: Any, config: Config) -> None:
         self._params, self._config = params, config

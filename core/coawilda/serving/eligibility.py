@@ -19,8 +19,8 @@ class Rule(NamedTuple):
     now: float  # for expiry
     include_seen: bool
     barred: Rows
-    pool: Rows  # what the list draws on, eligible or not
-    is_narrowed: bool  # whether the pool is less than the catalogue
+    is_narrowed: bool  # to the rows `within`, rather than the whole catalogue
+    within: Rows
 
 
 class Gate:
@@ -40,12 +40,17 @@ class Gate:
     @compiled
     def plain_rule(self, user_row: int, include_seen: bool) -> Rule:
         """The rule of a list with no filters."""
-        rows = self._every_row[: self._facts.totals[0].item_rows]
-        return Rule(user_row, self._facts.clock[0].now, include_seen, rows[:0], rows, False)
+        no_rows = np.empty(0, np.int32)
+        return Rule(user_row, self._facts.clock[0].now, include_seen, no_rows, False, no_rows)
+
+    @compiled
+    def pool(self, rule: Rule) -> Rows:
+        """The rows that a list draws on, eligible or not."""
+        return rule.within if rule.is_narrowed else self._every_row[: self._facts.totals[0].item_rows]
 
     @compiled
     def admit(self, rule: Rule, rows: Rows) -> Rows:
-        """Those of `rows` that are eligible, once each. They must come from the rule's pool."""
+        """Those of `rows` that are eligible, once each. They must come from `pool`."""
         facts, closed = self._facts, self._closed
         turn = self._turn = self._turn + 1
         if rule.user_row != STRANGER:

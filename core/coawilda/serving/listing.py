@@ -1,6 +1,7 @@
 """The kinds of list, and what they share: paging, diversity and reasons."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,10 +9,12 @@ from coawilda.arrays import NO_ROWS, Floats, Rows
 from coawilda.errors import InputError
 from coawilda.lists import ListOptions, Ranking, Reason
 from coawilda.models.base import Model
+from coawilda.native.methods import compiled
 from coawilda.serving.cursors import DEEPEST, from_cursor, to_cursor
-from coawilda.serving.ranker import Ranker, with_recent
-from coawilda.serving.selection import best
-from coawilda.steps import STRANGER, Query
+from coawilda.serving.eligibility import Rule
+from coawilda.serving.ranker import Ranker
+from coawilda.serving.selection import best, place_of_row
+from coawilda.steps import HISTORY, STRANGER, Query
 
 _TOPIC_WEIGHT = 0.25  # topics are coarse beside shared words and shared readers
 _CHOICES_PER_PLACE = 10
@@ -20,42 +23,47 @@ _LEAST_CAUSE = 0.03  # of the deviation of the candidates' scores
 _TOPIC_WORDS = 5
 
 
+class Request(NamedTuple):
+    model: Model  # unless it cannot score this user
+    rule: Rule
+    recent: Rows  # items newer than anything in the user's history, oldest first
+    given: Rows | None  # the candidates, if the caller chooses them
+    choices: int
+
+
 class Lister(Ranker):
     def recommend(
         self,
+        model: Model,
         user_id: str | None,
         count: int,
         recent_ids: Sequence[str],
-        given: Sequence[str] | None,
+        given_ids: Sequence[str] | None,
         options: ListOptions,
     ) -> Ranking:
         ids = self.facts.catalogue.ids
-        user_row = self.user_row(user_id)
         recent = ids.known_rows(recent_ids) if recent_ids else NO_ROWS
-        rule = self.rule(user_row, options, recent)
-        query = with_recent(self.query(rule), recent) if len(recent) else self.query(rule)
-        model = self.model_for(query)
-        if given is None:
-            candidates = self.scout.candidates(model, query, rule, _choices(count, options))
-        else:
-            rows = ids.known_rows(given)
-            candidates = self.gate.admit(rule, rows[np.isin(rows, rule.pool)] if rule.is_narrowed else rows)
-        return self._list(model, query, candidates, count, options)
-
-    def trending(self, user_id: str | None, count: int, options: ListOptions) -> Ranking:
-        user_row = self.user_row(user_id)
-        rule = self.rule(user_row, options)
-        query, model = self.query(rule), self.learner.trending
-        candidates = self.scout.candidates(model, query, rule, _choices(count, options))
-        return self._list(model, query, candidates, count, options)
+        rule = self.rule(self.user_row(user_id), options, recent)
+        given = None if given_ids is None else ids.known_rows(given_ids)
+        if given is not None and rule.is_narrowed:
+            given = given[np.isin(given, rule.within)]
+        request = Request(model, rule, recent, given, _choices(count, options))
+        rows, scores, candidate_count, personalized = self._best(request)
+        if diversity := options.get("diversity"):
+            picks = self._diverse(rows, count, diversity)
+            rows, scores = rows[picks], scores[picks]
+        reasons = self._reasons(request, rows) if options.get("explain") else None
+        return self._page(rows, scores, candidate_count, personalized, reasons, options)
 
     def similar(self, item_row: int, count: int, options: ListOptions) -> Ranking:
-        query = self._about(item_row)
+        query, choices = self._about(item_row), _choices(count, options)
         rule = self.rule(STRANGER, {**options, "include_seen": False}, query.history)
-        candidates = self.scout.candidates(self.learner.model, query, rule, 4 * _choices(count, options))
+        candidates = self.scout.candidates(self.learner.model, query, rule, 4 * choices)
         parts = self._likeness(query, candidates)
         scores = np.stack(list(parts.values())).sum(axis=0).astype(np.float32)
-        places = self._choose(scores, candidates, count, options)
+        places = best(scores, candidates, choices)
+        if diversity := options.get("diversity"):
+            places = places[self._diverse(candidates[places], count, diversity)]
         reasons = None
         if options.get("explain"):
             source = self.facts.catalogue.ids.names_of(query.history)
@@ -63,50 +71,67 @@ class Lister(Ranker):
                 Reason({name: part.item(place) for name, part in parts.items()}, source, self._words(candidates[place]))
                 for place in places
             ]
-        return self._page(candidates, scores, places, False, reasons, options)
+        return self._page(candidates[places], scores[places], len(candidates), False, reasons, options)
 
-    def _list(self, model: Model, query: Query, candidates: Rows, count: int, options: ListOptions) -> Ranking:
+    @compiled
+    def _best(self, request: Request) -> tuple[Rows, Floats, int, bool]:
+        """The best rows and their scores, how many were scored, and whether the user's past had a say."""
+        model, query, candidates = self._prepare(request)
         scores = self.scores(model, query, candidates)
-        places = self._choose(scores, candidates, count, options)
-        personalized = len(query.history) > 0 and model.is_personal
-        reasons = self._reasons(model, query, candidates, scores, places) if options.get("explain") else None
-        return self._page(candidates, scores, places, personalized, reasons, options)
+        places = best(scores, candidates, request.choices)
+        rows, top_scores = np.empty(len(places), np.int32), np.empty(len(places), np.float32)
+        for rank in range(len(places)):
+            rows[rank], top_scores[rank] = candidates[places[rank]], scores[places[rank]]
+        return rows, top_scores, len(candidates), len(query.history) > 0 and model.is_personal
+
+    @compiled
+    def _prepare(self, request: Request) -> tuple[Model, Query, Rows]:
+        own = self.query(request.rule)
+        query = self._with_recent(own, request.recent) if len(request.recent) else own
+        model = self.model_for(request.model, query)
+        if request.given is None:
+            return model, query, self.scout.candidates(model, query, request.rule, request.choices)
+        return model, query, self.gate.admit(request.rule, request.given)
+
+    def _with_recent(self, query: Query, recent: Rows) -> Query:
+        merged = dict.fromkeys(recent[::-1].tolist(), 1.0)
+        for row, strength in zip(query.history.tolist(), query.strengths.tolist(), strict=True):
+            merged.setdefault(row, strength)
+        return query._replace(
+            history=np.array(list(merged)[:HISTORY], np.int32),
+            strengths=np.array(list(merged.values())[:HISTORY], np.float32),
+            seen_count=query.seen_count + len(recent),
+            repeats=None if query.repeats is None else np.concatenate([query.repeats, recent]),
+        )
 
     def _page(
         self,
-        candidates: Rows,
+        rows: Rows,
         scores: Floats,
-        places: Rows,
+        candidate_count: int,
         personalized: bool,
         reasons: list[Reason] | None,
         options: ListOptions,
     ) -> Ranking:
-        rows = served = candidates.take(places)
+        served = rows
         if cursor := options.get("cursor"):
             served = np.concatenate([from_cursor(cursor, self.facts.item_rows), rows])
-        cursor = to_cursor(served) if len(rows) < len(candidates) and len(served) < DEEPEST else None
-        return Ranking(
-            self.facts.catalogue.ids.names_of(rows), scores.take(places).tolist(), personalized, cursor, reasons
-        )
+        cursor = to_cursor(served) if len(rows) < candidate_count and len(served) < DEEPEST else None
+        return Ranking(self.facts.catalogue.ids.names_of(rows), scores.tolist(), personalized, cursor, reasons)
 
-    def _choose(self, scores: Floats, candidates: Rows, count: int, options: ListOptions) -> Rows:
-        """The best places, or with diversity, those of greatest marginal relevance (Carbonell and Goldstein)."""
-        places = best(scores, candidates, _choices(count, options))
-        diversity = options.get("diversity")
-        if not diversity or len(places) < 2:
-            return places
-        rows = candidates[places]
-        relevance = np.linspace(1, 0, len(places))  # by rank, which means the same for every model
-        overlap = np.zeros(len(places))
-        picks = [0]
-        while len(picks) < min(count, len(places)):
+    def _diverse(self, rows: Rows, count: int, diversity: float) -> list[int]:
+        """Among the best rows, the places of greatest marginal relevance (Carbonell and Goldstein)."""
+        relevance = np.linspace(1, 0, len(rows))  # by rank, which means the same for every model
+        overlap = np.zeros(len(rows))
+        picks = [0] if len(rows) else []
+        while len(picks) < min(count, len(rows)):
             last = int(rows[picks[-1]])
             likeness = sum(self._likeness(self._about(last), rows).values()) + self._shares_category(last, rows)
             overlap = np.maximum(overlap, likeness)
             merit = (1 - diversity) * relevance - diversity * overlap
             merit[picks] = -np.inf
             picks.append(int(merit.argmax()))
-        return places[picks]
+        return picks
 
     def _about(self, item_row: int) -> Query:
         history = np.array([item_row], np.int32)
@@ -121,11 +146,12 @@ class Lister(Ranker):
         catalogue = self.facts.catalogue
         return np.float32(0.5) * catalogue.in_any(catalogue.description(item_row).categories, rows)
 
-    def _reasons(self, model: Model, query: Query, candidates: Rows, scores: Floats, places: Rows) -> list[Reason]:
-        if len(places) == 0:
+    def _reasons(self, request: Request, rows: Rows) -> list[Reason]:
+        if len(rows) == 0:
             return []
-        rows = candidates[places]
-        causes = self._causes(model, query, rows, _LEAST_CAUSE * float(scores.std()))
+        model, query, candidates = self._prepare(request)
+        places = np.array([place_of_row(candidates, row) for row in rows.tolist()], np.int32)
+        causes = self._causes(model, query, rows, _LEAST_CAUSE * float(self.scores(model, query, candidates).std()))
         return list(
             map(Reason, model.contributions(query, candidates, places), causes, map(self._words, rows.tolist()))
         )

@@ -30,23 +30,22 @@ class Ranker:
 
     def rule(self, user_row: int, options: ListOptions, had: Rows = NO_ROWS) -> Rule:
         """`had` are items that count as seen although they are not in the user's list."""
-        catalogue = self.facts.catalogue
-        _, stream_time, include_seen, _, pool, _ = self.gate.plain_rule(user_row, options.get("include_seen", False))
+        facts, include_seen = self.facts, options.get("include_seen", False)
         barred = [had] if len(had) and not include_seen else []
         if names := options.get("exclude"):
-            barred.append(catalogue.ids.known_rows(names))
+            barred.append(facts.catalogue.ids.known_rows(names))
         if names := options.get("exclude_category"):
-            barred.append(catalogue.members(names))
+            barred.append(facts.catalogue.members(names))
         if cursor := options.get("cursor"):
-            barred.append(from_cursor(cursor, len(pool)))
+            barred.append(from_cursor(cursor, facts.item_rows))
         now, categories = options.get("now"), options.get("category")
         return Rule(
             user_row,
-            stream_time if now is None else now,
+            facts.now if now is None else now,
             include_seen,
             np.concatenate(barred) if barred else NO_ROWS,
-            catalogue.members(categories) if categories else pool,
             bool(categories),
+            facts.catalogue.members(categories) if categories else NO_ROWS,
         )
 
     @compiled
@@ -62,8 +61,7 @@ class Ranker:
         return Query(user_row, history[:length], strengths[:length], now, tally.steps, seen_count, repeats)
 
     @compiled
-    def model_for(self, query: Query) -> Model:
-        model = self.learner.model
+    def model_for(self, model: Model, query: Query) -> Model:
         return model if model.can_score(query) else self.learner.trending
 
     @compiled
@@ -71,7 +69,7 @@ class Ranker:
         """An item's place, from 1, in the user's list of `depth`. 0 if it is not there."""
         rule = self.gate.plain_rule(user_row, False)
         query = self.query(rule)
-        model = self.model_for(query)
+        model = self.model_for(self.learner.model, query)
         candidates = self.scout.candidates(model, query, rule, depth)
         place = place_of_row(candidates, item_row)
         rank = 0 if place < 0 else rank_of(self.scores(model, query, candidates), candidates, place)
@@ -107,16 +105,3 @@ class Ranker:
 
     def _refuse(self, model: Model, scores: Floats, candidates: Rows) -> None:
         raise ValueError(f"{type(model).__name__} gave {scores.shape} scores for {len(candidates)} candidates")
-
-
-def with_recent(query: Query, recent: Rows) -> Query:
-    """`recent` are items newer than anything in the user's history, oldest first."""
-    merged = dict.fromkeys(recent[::-1].tolist(), 1.0)
-    for row, strength in zip(query.history.tolist(), query.strengths.tolist(), strict=True):
-        merged.setdefault(row, strength)
-    return query._replace(
-        history=np.array(list(merged)[:HISTORY], np.int32),
-        strengths=np.array(list(merged.values())[:HISTORY], np.float32),
-        seen_count=query.seen_count + len(recent),
-        repeats=None if query.repeats is None else np.concatenate([query.repeats, recent]),
-    )
