@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough to vectorise sums. The flags left out would let the compiler assume away NaN and infinity.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-_OPTIONS = {"_nrt": True, "no_cfunc_wrapper": True}
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy", "no_cfunc_wrapper": True}
 _IMPORT = re.compile(rb"^from coawilda\.([\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call. It checks no bounds.
+    """Compile `function` on its first call. It checks no bounds. For a method, see `native.methods.compiled`.
 
     It keeps the GIL: beside a thread that is saving a snapshot, every release would cost a wait to get it back.
     """
@@ -32,23 +32,23 @@ def background(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Like `kernel`, for a small helper that must melt into the loops that call it.
+    """A small helper that must melt into the kernels that call it. Called from Python, it is not compiled.
 
     It counts no references, which would cost more than its work. So it cannot make or return an array, and must not
     call a kernel that does.
     """
-    return _compile(function, forceinline=True, _nrt=False)
+    return cast(Function, register_jitable(**_OPTIONS, forceinline=True, _nrt=False)(function))
 
 
 def view(function: Function) -> Function:
-    """Like `inline`, for a helper that returns part of an array. It is pasted into its caller, and counts as that does."""
+    """Like `inline`, for a helper that returns part of an array. Its source is pasted into its callers."""
     return _compile(function, inline="always")
 
 
 def _compile(function: Function, **options: object) -> Function:
     # numba names its cache files after the function, and checks only the function's own source file.
     function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename))
-    compiled = numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", **(_OPTIONS | options))
+    compiled = numba.njit(function, **_OPTIONS, **options, _nrt=True)
     with suppress(RuntimeError):  # no folder is writable: compile on every start
         compiled.enable_caching()
     return cast(Function, compiled)

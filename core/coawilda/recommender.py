@@ -70,10 +70,11 @@ class Recommender:
         self._watch_text = watch_text
         self._join(Facts(config), Learner(config, watch_text))
 
-    def _join(self, facts: Facts, learner: Learner) -> None:
+    def _join(self, facts: Facts, learner: Learner, is_shared: bool = False) -> None:
+        """Tables that are shared with a recommender in use must not grow: it may be reading them in another thread."""
         self._facts, self._learner = facts, learner
         self._lister = Lister(facts, learner)
-        self._writer = Writer(self._lister)
+        self._writer = Writer(self._lister, spare_rows=0) if is_shared else Writer(self._lister)
 
     @property
     def config(self) -> Config:
@@ -242,7 +243,7 @@ class Recommender:
         facts.config, facts.feedback = config, Feedback(config.feedback, self._facts.feedback.names)
         same = all(getattr(config, name) == getattr(self.config, name) for name in _SHAPE_LEARNING)
         successor = copy(self)
-        successor._join(facts, self._learner if same else self._relearned(facts))
+        successor._join(facts, self._learner if same else self._relearned(facts), is_shared=True)
         return successor
 
     def digest(self) -> str:

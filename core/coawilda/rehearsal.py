@@ -23,7 +23,7 @@ def rehearse(stand_in: "Recommender") -> None:
     stand_in.recommend("b", 1, explain=True)
     stand_in.recommend("b", 1, include_seen=True, category="all")
     stand_in.similar(item_id)
-    stand_in.trending()
+    stand_in.trending(1)
     stand_in.has_seen("a", item_id)
     stand_in.rank("b", "10")
     stand_in.digest()

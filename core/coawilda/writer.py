@@ -19,9 +19,10 @@ from coawilda.serving.ranker import Ranker
 from coawilda.steps import STEP
 
 _RUN = 128  # touches recorded at a time
+_SPARE_ROWS = 256
 _EVICTED_SHARE = 16  # a sweep costs much the same however few it takes, so it takes one in this many
 _BLANK = Item("")
-_pack_touch = struct.Struct("".join(TOUCH[field].char for field in range(len(TOUCH)))).pack
+_pack_touch = struct.Struct("".join(TOUCH[name].char for name in TOUCH.names or ())).pack
 
 
 class Applied(NamedTuple):
@@ -32,7 +33,7 @@ class Applied(NamedTuple):
 class Writer:
     """Interactions gather into runs for the kernels. Anything that could tell ends the run, so runs never show."""
 
-    def __init__(self, ranker: Ranker) -> None:
+    def __init__(self, ranker: Ranker, spare_rows: int = _SPARE_ROWS) -> None:
         self._ranker, self._facts, self._learner = ranker, ranker.facts, ranker.learner
         self._run = bytearray()  # of touches
         self._steps = np.zeros(_RUN, STEP)
@@ -40,7 +41,7 @@ class Writer:
         self._user_room = self._item_room = 0
         self._books: Books
         self._touch_room = 0  # how many more `_books` can take; 0 whenever its arrays may have been replaced
-        self._reserve()
+        self._reserve(spare_rows)
 
     def apply(self, events: Iterable[Event], received: float | None) -> Applied:
         facts, run = self._facts, self._run
@@ -211,10 +212,10 @@ class Writer:
         facts.users.seen.remove_items(gone)
         self._learner.forget_items(rows, gone)
 
-    def _reserve(self) -> None:
+    def _reserve(self, spare_rows: int = _SPARE_ROWS) -> None:
         facts, self._touch_room = self._facts, 0
-        self._user_room = len(facts.users.ids.names) + 256
-        self._item_room = len(facts.catalogue.ids.names) + 256
+        self._user_room = len(facts.users.ids.names) + spare_rows
+        self._item_room = len(facts.catalogue.ids.names) + spare_rows
         facts.users.reserve(self._user_room)
         facts.catalogue.reserve(self._item_room)
         self._learner.reserve(self._user_room, self._item_room)

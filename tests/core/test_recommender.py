@@ -11,6 +11,7 @@ from coawilda import Config, Interaction, Item, Recommender
 from coawilda.errors import InputError
 from coawilda.events import UserDeletion
 from tests.support.events import START, mixed_events
+from tests.support.toy_models import Latest
 
 ROOMY, CRAMPED = Config(), Config(max_users=16, max_items=48, max_history=5, max_seen=8, max_event_ids=3)
 
@@ -177,3 +178,29 @@ def test_a_failed_save_keeps_the_earlier_file(tmp_path, monkeypatch):
         recommender.save(path)
     assert Recommender.load(path).stats() == recommender.stats()
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("model", ["blend", "factor", Latest])
+def test_testing_in_a_batch_ranks_and_learns_as_asking_before_each_event_does(model):
+    events, one_by_one, ranks = mixed_events(1500), Recommender(model), {}
+    for place, event in enumerate(events):
+        if isinstance(event, Interaction) and place % 3:
+            is_retry = one_by_one.is_duplicate(event)
+            ranks[place] = 0 if is_retry else one_by_one.rank(event.user_id, event.item_id, 50) or 0
+        one_by_one.apply([event])
+    batched = Recommender(model)
+    assert batched.test_then_apply(events, list(ranks), 50).tolist() == list(ranks.values())
+    assert sum(map(bool, ranks.values())) > 100
+    assert batched.digest() == one_by_one.digest()
+
+
+@pytest.mark.parametrize("row", [-1, 1000])
+def test_a_model_that_proposes_a_row_with_no_item_is_stopped(row):
+    class Wild(Latest):
+        def propose(self, query, width):
+            return [3, row]
+
+    recommender = Recommender(Wild)
+    recommender.apply(Item(f"i{number}") for number in range(1000))
+    with pytest.raises(IndexError, match="proposed a row that no item has"):
+        recommender.recommend("u")

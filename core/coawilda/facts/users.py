@@ -63,7 +63,7 @@ class Users:
         self.seen.restore(state["seen"])
 
 
-@inline
+@kernel
 def place_of(seen: Array, item_row: int) -> int:
     """Where an item stands in a seen list, or -1."""
     for place in range(len(seen) - 1, -1, -1):

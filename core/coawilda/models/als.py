@@ -10,10 +10,11 @@ from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, new_descent, start
-from coawilda.models.parts.tables import LIMIT
 from coawilda.models.parts.partners import new_lists
 from coawilda.models.parts.schedule import begins, new_schedule
 from coawilda.models.parts.settings import Dimension, Pace, Passes, Period, searched
+from coawilda.models.parts.tables import LIMIT
+from coawilda.native.methods import compiled
 from coawilda.ragged import Lists, push, values_of
 from coawilda.steps import Query, Steps
 
@@ -76,8 +77,9 @@ class Als(Factors):
         items = Side(self.items, self.item_events.lists, self.grams[_ITEMS])
         _learn(users, items, self.schedule, self.sweep, self._start, steps)
 
+    @compiled
     def can_score(self, query: Query) -> bool:
-        return super().can_score(query) and self._is_started(query.user_row)
+        return self._is_started(query.user_row)
 
     def merge_users(self, user_row: int, source_row: int) -> None:
         super().merge_users(user_row, source_row)

@@ -4,13 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Rows
+from coawilda.arrays import Floats, Rows
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.jit import inline
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, descend_step, new_descent, products, start
-from coawilda.models.parts.tables import row_mix, table
 from coawilda.models.parts.settings import Decay, Dimension, Negatives, Penalty, Rate, Spread
+from coawilda.models.parts.tables import row_mix, table
+from coawilda.native.methods import compiled
 from coawilda.numeric import ONE
 from coawilda.steps import HISTORY, STRANGER, Query, Steps
 
@@ -51,16 +52,36 @@ class Asymmetric(Factors):
     def negatives(self) -> tuple[int, int]:
         return self._params.negatives, 0
 
+    @compiled
     def learn(self, steps: Steps) -> None:
-        _learn(self.users, self.items, self.history_items, self._scratch, self._shares, self._descent, steps)
+        users, items, history_items, scratch = self.users, self.items, self.history_items, self._scratch
+        all_shares, descent = self._shares, self._descent[0]
+        for step in steps:
+            if step.gain == 0:
+                continue
+            user_row, length = step.user_row, step.history_length
+            shares, history, strengths = all_shares[length], step.history[:length], step.strengths[:length]
+            start(history_items, step.item_row, descent, 3 * step.serial + 2)
+            _taste(scratch, users, history_items, shares, user_row, history, strengths)
 
+            row_mix(scratch, _CHANGE, ONE, scratch, _TASTE, -ONE)
+            descend_step(scratch, _TASTE, items, step, descent)
+            row_mix(scratch, _CHANGE, ONE, scratch, _TASTE, ONE)
+
+            if shares[-1] > 0:
+                row_mix(users, user_row, ONE, scratch, _CHANGE, shares[-1])
+            for index in range(length):
+                row_mix(
+                    history_items, history[index], ONE, scratch, _CHANGE, shares[index] * min(strengths[index], ONE)
+                )
+
+    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        scores = np.empty(len(candidates), np.float32)
         shares = self._shares[len(query.history)]
         _taste(self._scratch, self.users, self.history_items, shares, query.user_row, query.history, query.strengths)
-        products(self._scratch, _TASTE, self.items, candidates, scores)
-        return scores
+        return products(self._scratch, _TASTE, self.items, candidates)
 
+    @compiled
     def can_score(self, query: Query) -> bool:
         return len(query.history) > 0
 
@@ -87,32 +108,3 @@ def _taste(
         row_mix(scratch, _TASTE, ONE, users, user_row, shares[-1])
     for index in range(len(history)):
         row_mix(scratch, _TASTE, ONE, history_items, history[index], shares[index] * capped(strengths[index]))
-
-
-@kernel
-def _learn(
-    users: Floats,
-    items: Floats,
-    history_items: Floats,
-    scratch: Floats,
-    all_shares: Floats,
-    descents: Array,
-    steps: Steps,
-) -> None:
-    descent = descents[0]
-    for step in steps:
-        if step.gain == 0:
-            continue
-        user_row, length = step.user_row, step.history_length
-        shares, history, strengths = all_shares[length], step.history[:length], step.strengths[:length]
-        start(history_items, step.item_row, descent, 3 * step.serial + 2)
-        _taste(scratch, users, history_items, shares, user_row, history, strengths)
-
-        row_mix(scratch, _CHANGE, ONE, scratch, _TASTE, -ONE)
-        descend_step(scratch, _TASTE, items, step, descent)
-        row_mix(scratch, _CHANGE, ONE, scratch, _TASTE, ONE)
-
-        if shares[-1] > 0:
-            row_mix(users, user_row, ONE, scratch, _CHANGE, shares[-1])
-        for index in range(length):
-            row_mix(history_items, history[index], ONE, scratch, _CHANGE, shares[index] * min(strengths[index], ONE))

@@ -21,6 +21,7 @@ from coawilda.models.parts.settings import (
     StoredEvents,
     searched,
 )
+from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 
 
@@ -54,8 +55,9 @@ class Batch(Replaying):
     def learn(self, steps: Steps) -> None:
         _learn(self.users, self.items, self._past(steps), self.schedule, self._descent, self._online_descents, steps)
 
+    @compiled
     def can_score(self, query: Query) -> bool:
-        return super().can_score(query) and self._is_started(query.user_row)
+        return self._is_started(query.user_row)
 
     def _descent_at(self, rate: float) -> Array:
         params = self._params

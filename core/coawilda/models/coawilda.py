@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Record, Rows
+from coawilda.arrays import Floats, Record, Rows
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.jit import inline
 from coawilda.models.base import Params
-from coawilda.models.parts.factors import Factors, capped, closeness_to_one, new_descent, start, stride_of
-from coawilda.models.parts.tables import row_mix, table
+from coawilda.models.parts.factors import Factors, capped, closeness_to_one, new_descent, products, start, stride_of
 from coawilda.models.parts.settings import Penalty, Rate, Spread
+from coawilda.models.parts.tables import row_mix, table
+from coawilda.native.methods import compiled
 from coawilda.numeric import ONE, ZERO, scramble
 from coawilda.steps import Query, Steps
 from coawilda.topics.config import TopicConfig
@@ -49,18 +50,30 @@ class CoAwilda(Factors):
             count, params.rate, (params.user_penalty, params.item_penalty), params.spread, config.seed
         )
 
+    @compiled
     def add_item(self, item_row: int, born: float, serial: int) -> None:
-        _add_item(self.items, self.topics, self.offsets, item_row, self._descent, serial)
+        """Lines 4 and 5."""
+        start(self.offsets, item_row, self._descent[0], scramble(serial, item_row))
+        _join(self.items, self.topics, self.offsets, item_row)
 
     def set_topics(self, item_row: int, mixture: Floats, previous: Floats) -> None:
         self.topics[item_row, : len(mixture)] = mixture
         self.items[item_row] = self.topics[item_row] + self.offsets[item_row]
 
+    @compiled
     def learn(self, steps: Steps) -> None:
-        _learn(self.users, self.items, self.topics, self.offsets, self._descent, steps)
+        users, items, topics, offsets, descent = self.users, self.items, self.topics, self.offsets, self._descent[0]
+        for step in steps:
+            if step.gain > 0:
+                start(offsets, step.item_row, descent, scramble(step.serial, step.item_row))  # if never posted
+                _join(items, topics, offsets, step.item_row)
+                stride = _move_user(users, items, step, descent)
+                row_mix(offsets, step.item_row, descent.item_keep, users, step.user_row, stride)  # line 13
+                _join(items, topics, offsets, step.item_row)  # line 14
 
+    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        return closeness_to_one(super().score(query, candidates))
+        return closeness_to_one(products(self.users, query.user_row, self.items, candidates))
 
 
 class CoLda(CoAwilda):
@@ -86,39 +99,19 @@ class AwildaAlone(Factors):
     def set_topics(self, item_row: int, mixture: Floats, previous: Floats) -> None:
         self.items[item_row, : len(mixture)] = mixture
 
+    @compiled
     def learn(self, steps: Steps) -> None:
-        _learn_users(self.users, self.items, self._descent, steps)
+        users, items, descent = self.users, self.items, self._descent[0]
+        for step in steps:
+            if step.gain > 0:
+                _move_user(users, items, step, descent)
 
+    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        return closeness_to_one(super().score(query, candidates))
+        return closeness_to_one(products(self.users, query.user_row, self.items, candidates))
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
         return {}  # the likeness of topics is always counted
-
-
-@kernel
-def _add_item(items: Floats, topics: Floats, offsets: Floats, row: int, descents: Array, serial: int) -> None:
-    """Lines 4 and 5."""
-    start(offsets, row, descents[0], scramble(serial, row))
-    _join(items, topics, offsets, row)
-
-
-@kernel
-def _learn(users: Floats, items: Floats, topics: Floats, offsets: Floats, descents: Array, steps: Steps) -> None:
-    for step in steps:
-        if step.gain > 0:
-            start(offsets, step.item_row, descents[0], scramble(step.serial, step.item_row))  # if never posted
-            _join(items, topics, offsets, step.item_row)
-            stride = _move_user(users, items, step, descents[0])
-            row_mix(offsets, step.item_row, descents[0].item_keep, users, step.user_row, stride)  # line 13
-            _join(items, topics, offsets, step.item_row)  # line 14
-
-
-@kernel
-def _learn_users(users: Floats, items: Floats, descents: Array, steps: Steps) -> None:
-    for step in steps:
-        if step.gain > 0:
-            _move_user(users, items, step, descents[0])
 
 
 @inline

@@ -5,10 +5,10 @@ from pydantic import Field
 
 from coawilda.arrays import Array, Floats, Rows
 from coawilda.config import Config
-from coawilda.jit import kernel
 from coawilda.models.base import Model, Params
 from coawilda.models.parts.ring import slot_of, with_room
 from coawilda.models.parts.settings import StoredEvents, searched
+from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 
 _UNIT = 1024  # counts are whole numbers of these parts, so what leaves the window cancels exactly
@@ -42,22 +42,38 @@ class Popularity(Model):
         self.events = np.zeros(0, _EVENT)
         self.is_personal = params.personal
         self.oldest = 1  # the serial of the first step still in the window
+        self._window = (params.window_hours or 0) * 3600.0
 
+    @compiled
     def learn(self, steps: Steps) -> None:
-        window = (self._params.window_hours or 0) * 3600.0
-        if window:
-            self.events = with_room(self.events, steps, self._params.max_events)
-        self.oldest = _learn(self.totals, self.expired, self.events, self.oldest, window, steps)
+        if self._window:
+            self._make_room(steps)
+        totals, expired, events, oldest, window = self.totals, self.expired, self.events, self.oldest, self._window
+        for step in steps:
+            amount = int(min(step.gain, _MOST_GAIN) * _UNIT + 0.5)
+            totals[step.item_row] += amount
+            if window == 0:
+                continue
+            while oldest < step.serial:
+                event = events[slot_of(events, oldest)]
+                # An event from the future was counted before the clock went back.
+                if 0 <= step.now - event.time < window and step.serial - oldest < len(events):
+                    break
+                expired[event.item_row] += event.amount
+                oldest += 1
+            event = events[slot_of(events, step.serial)]
+            event.time, event.item_row, event.amount = step.now, step.item_row, amount
+        self.oldest = oldest
 
+    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        scores = np.empty(len(candidates), np.float32)
-        _score(self.totals, self.expired, candidates, scores)
-        if not self._params.personal or query.repeats is None:
-            return scores
-        own = np.sort(query.repeats[~np.isin(query.repeats, query.history[query.strengths == 0])])
-        times = own.searchsorted(candidates, "right") - own.searchsorted(candidates, "left")
-        return times.astype(np.float32) + scores / (scores + np.float32(100))
+        totals, expired, scores = self.totals, self.expired, np.empty(len(candidates), np.float32)
+        for place in range(len(candidates)):
+            total, gone = totals[candidates[place]], expired[candidates[place]]
+            scores[place] = (total - gone) / _UNIT + _TIE_BREAK * gone / (gone + 100 * _UNIT)
+        return self._own_first(query, candidates, scores) if self._params.personal else scores
 
+    @compiled
     def can_score(self, query: Query) -> bool:
         return True
 
@@ -66,28 +82,12 @@ class Popularity(Model):
         erased = gone[self.events["item_row"]]
         self.events["item_row"][erased] = self.events["amount"][erased] = 0
 
+    def _make_room(self, steps: Steps) -> None:
+        self.events = with_room(self.events, steps, self._params.max_events)
 
-@kernel
-def _learn(totals: Array, expired: Array, events: Array, oldest: int, window: float, steps: Steps) -> int:
-    for step in steps:
-        amount = int(min(step.gain, _MOST_GAIN) * _UNIT + 0.5)
-        totals[step.item_row] += amount
-        if window == 0:
-            continue
-        while oldest < step.serial:
-            event = events[slot_of(events, oldest)]
-            # An event from the future was counted before the clock went back.
-            if 0 <= step.now - event.time < window and step.serial - oldest < len(events):
-                break
-            expired[event.item_row] += event.amount
-            oldest += 1
-        event = events[slot_of(events, step.serial)]
-        event.time, event.item_row, event.amount = step.now, step.item_row, amount
-    return oldest
-
-
-@kernel
-def _score(totals: Array, expired: Array, candidates: Rows, scores: Floats) -> None:
-    for place in range(len(candidates)):
-        total, gone = totals[candidates[place]], expired[candidates[place]]
-        scores[place] = (total - gone) / _UNIT + _TIE_BREAK * gone / (gone + 100 * _UNIT)
+    def _own_first(self, query: Query, candidates: Rows, scores: Floats) -> Floats:
+        if query.repeats is None:
+            return scores
+        own = np.sort(query.repeats[~np.isin(query.repeats, query.history[query.strengths == 0])])
+        times = own.searchsorted(candidates, "right") - own.searchsorted(candidates, "left")
+        return times.astype(np.float32) + scores / (scores + np.float32(100))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from coawilda.arrays import Floats, Rows
-from coawilda.jit import kernel
 from coawilda.models.base import Model
+from coawilda.native.methods import compiled
 from coawilda.numeric import random_unit, scramble
 from coawilda.steps import Query, Steps
 
@@ -14,20 +14,18 @@ class Random(Model):
 
     is_personal = False
 
+    @compiled
     def learn(self, steps: Steps) -> None:
         pass
 
+    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
+        key = scramble(query.serial + (self._config.seed << 31), query.user_row)
         scores = np.empty(len(candidates), np.float32)
-        _score(query.serial + (self._config.seed << 31), query.user_row, candidates, scores)
+        for place in range(len(candidates)):
+            scores[place] = random_unit(key, candidates[place])
         return scores
 
+    @compiled
     def can_score(self, query: Query) -> bool:
         return True
-
-
-@kernel
-def _score(step_key: int, user_row: int, candidates: Rows, scores: Floats) -> None:
-    key = scramble(step_key, user_row)
-    for place in range(len(candidates)):
-        scores[place] = random_unit(key, candidates[place])

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows
+from coawilda.arrays import Array, Floats, Rows
 from coawilda.config import Config
 from coawilda.models.base import Model, Params
 from coawilda.models.decay import log_count, raised
+from coawilda.models.parts.leaders import BOARD, LEADERS, fill, leaders_of, promote
 from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 
@@ -20,13 +21,19 @@ class Trending(Model):
         super().__init__(params, config)
         self.levels = np.zeros(0, np.float64)
         self._half_life = config.trending_half_life_hours * 3600.0
+        # The highest levels. Once one falls or goes, only a scan can tell which takes its place.
+        self._boards, self._needs_scan = np.zeros(1, BOARD), True
 
     @compiled
     def learn(self, steps: Steps) -> None:
-        levels, half_life = self.levels, self._half_life
+        levels, boards, half_life = self.levels, self._boards, self._half_life
         for step in steps:
             if step.gain > 0:
-                levels[step.item_row] = raised(levels[step.item_row], step.now / half_life, step.gain)
+                before = levels[step.item_row]
+                levels[step.item_row] = raised(before, step.now / half_life, step.gain)
+                promote(boards, 0, step.item_row, before, levels[step.item_row])
+                if levels[step.item_row] < before:
+                    self._needs_scan = True
 
     @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
@@ -35,8 +42,32 @@ class Trending(Model):
             scores[place] = log_count(levels[np.uint32(candidates[place])], time)
         return scores
 
+    @compiled
     def can_score(self, query: Query) -> bool:
         return True
 
+    @compiled
+    def propose(self, query: Query, width: int) -> Rows | None:
+        """Only rows that beat all others, so that a short list gives exactly what a scan would."""
+        if width >= LEADERS:
+            return None
+        if self._needs_scan:
+            self._scan()
+        rows = leaders_of(self._boards, width + query.seen_count)
+        scores, count = self.score(query, rows), 0
+        for place in range(len(rows)):
+            rows[count] = rows[place]
+            count += scores[place] > scores[-1]
+        return rows[:count]
+
     def contributions(self, query: Query, candidates: Rows, places: Rows) -> list[dict[str, float]]:
-        return [{"trending": count} for count in np.exp2(self.score(query, candidates[places])).tolist()]
+        counts = np.exp2(self.score(query, candidates))
+        return [{"trending": lift} for lift in (counts[places] - counts.mean()).tolist()]
+
+    def forget_items(self, gone: Array) -> None:
+        super().forget_items(gone)
+        self._needs_scan = True
+
+    def _scan(self) -> None:
+        fill(self._boards[0], self.levels)
+        self._needs_scan = False

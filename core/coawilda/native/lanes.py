@@ -33,7 +33,7 @@ def _vector(kind: _Lanes, element: Any = ir.FloatType()) -> Any:  # noqa: B008
 
 
 def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Makes a function for kernels from one that emits its instructions. `result` gives its type from its arguments'."""
+    """Makes a function for kernels from one that emits its instructions. `result` gives the type that it returns."""
 
     def register(emit: Callable[..., Any]) -> Callable[..., Any]:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -62,7 +62,9 @@ def _address(context: Any, builder: Any, kind: _Lanes, array: Any, index: Any) -
     is_tuple = isinstance(index[0], types.BaseTuple)
     parts = zip(cgutils.unpack_tuple(builder, index[1]), index[0], strict=True) if is_tuple else [index[::-1]]
     places = [context.cast(builder, *part, types.intp) for part in parts]
-    first = cgutils.get_item_pointer(context, builder, array[0], context.make_array(array[0])(context, builder, array[1]), places)
+    first = cgutils.get_item_pointer(
+        context, builder, array[0], context.make_array(array[0])(context, builder, array[1]), places
+    )
     return builder.bitcast(first, _vector(kind, first.type.pointee).as_pointer())
 
 

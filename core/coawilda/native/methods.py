@@ -154,7 +154,9 @@ def _lowering(owner: type, name: str) -> tuple[type, str]:
 
 def _address(context: Any, builder: Any, owner: type, name: str, instance: Any) -> Any:
     python, addresses = context.get_python_api(builder), made_once(context, builder, _addresses, owner, name)
-    with cgutils.if_unlikely(builder, cgutils.is_null(builder, python.dict_getitem(addresses, python.get_type(instance)))):
+    with cgutils.if_unlikely(
+        builder, cgutils.is_null(builder, python.dict_getitem(addresses, python.get_type(instance)))
+    ):
         site = made_once(context, builder, _caller, owner, name)
         python.decref(checked(context, builder, python.call_method(site, "bind", [instance])))
     return python.long_as_voidptr(python.dict_getitem(addresses, python.get_type(instance)))

@@ -17,19 +17,19 @@ def roughly_best(scores: Floats, rows: Rows, count: int) -> Rows:
         bins[top >> 21] += 1
     for top in tops:  # on its own, this vectorises
         highest = max(highest, np.uint32(top >> 21))
-    cut, above = np.int64(highest), 0
+    cut, above = int(np.int32(highest)), 0
     while cut > 0 and above + bins[cut] <= count:
         above += bins[cut]
         cut -= 1
     chosen, found = np.empty(count + 1, np.int32), 0
     for place in range(len(rows)):
         chosen[np.uint32(found)] = rows[place]
-        found += np.int32(tops[place] >> 21) > cut
+        found += int(np.int32(tops[place] >> 21) > cut)
     for place in range(len(rows)):
         if found == count:
             break
         chosen[np.uint32(found)] = rows[place]
-        found += np.int32(tops[place] >> 21) == cut
+        found += int(np.int32(tops[place] >> 21) == cut)
     return chosen[:found]
 
 

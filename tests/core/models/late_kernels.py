@@ -3,6 +3,7 @@
 It needs a process of its own, and each model a fork of that, because a kernel stays loaded.
 """
 
+import gc
 import json
 import multiprocessing
 import sys
@@ -14,9 +15,8 @@ from tests.support.events import mixed_events
 
 
 def loaded_kernels():
-    modules = [module for name, module in sys.modules.items() if name.startswith("coawilda.models.")]
-    kernels = [value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)]
-    return {f"{kernel.__module__}.{kernel.__name__}{types}" for kernel in kernels for types in kernel.signatures}
+    kernels = [found for found in gc.get_objects() if isinstance(found, Dispatcher) and "coawilda" in found.__module__]
+    return {f"{kernel.__module__}.{kernel.__qualname__}{types}" for kernel in kernels for types in kernel.signatures}
 
 
 def late_kernels(name, params):

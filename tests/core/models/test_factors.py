@@ -27,9 +27,8 @@ def test_products_match_numpy(dimension):
     chance = np.random.default_rng(0)
     users, items = table(dimension, 3), table(dimension, 20)
     users[:, :dimension], items[:, :dimension] = chance.normal(size=(3, dimension)), chance.normal(size=(20, dimension))
-    candidates, scores = np.array([19, 0, 7, 7], np.int32), np.empty(4, np.float32)
-    products(users, 2, items, candidates, scores)
-    assert_close(scores, items[candidates] @ users[2])
+    candidates = np.array([19, 0, 7, 7], np.int32)
+    assert_close(products(users, 2, items, candidates), items[candidates] @ users[2])
 
 
 def test_coawilda_follows_algorithm_1():

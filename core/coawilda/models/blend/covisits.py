@@ -12,9 +12,9 @@ from coawilda.arrays import NO_ROWS, Array, Floats, Rows, Table
 from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
-from coawilda.models.blend.marks import mark, new_marks, take_marked
 from coawilda.models.blend.memo import Memo
 from coawilda.models.blend.signal import Signal
+from coawilda.models.parts.marks import mark, new_marks, take_marked
 from coawilda.native.lanes import lanes_of, load, spread, store
 from coawilda.native.methods import compiled
 from coawilda.numeric import ONE, rough_log2
@@ -69,7 +69,8 @@ class Covisits(Signal):
             if step.gain == 0:
                 continue
             for index in range(min(step.history_length, _WINDOW)):
-                earlier, weight = step.history[index], np.float32(min(step.gain, 3) * _HALF_APART / (_HALF_APART + index))
+                earlier = step.history[index]
+                weight = np.float32(min(step.gain, 3) * _HALF_APART / (_HALF_APART + index))
                 if earlier != step.item_row:
                     _strengthen(partners, totals, earlier, step.item_row, weight)
                     _strengthen(partners, totals, step.item_row, earlier, weight * np.float32(_BACKWARDS))
@@ -158,7 +159,7 @@ def _strengthen(partners: Lists, totals: Floats, row: int, partner: np.int32, we
             bucket[trailing_zeros(matches)].weight += weight
             return
         for place in range(_BUCKET):  # positive floats order as their bits do
-            least = min(least, np.float32(bucket[place].weight).view(np.int32) * _BUCKET + place)
+            least = min(least, int(np.float32(bucket[place].weight).view(np.int32)) * _BUCKET + place)
         weakest = first + least % _BUCKET
         if slots[weakest].weight == 0 or not _may_enlarge(partners, span.length, totals[row]):
             break

@@ -8,9 +8,9 @@ from coawilda.arrays import Array, Rows, Table
 from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
-from coawilda.models.blend.leaders import BOARD, drop, leaders_of, promote
 from coawilda.models.blend.signal import Signal
 from coawilda.models.decay import believed, lead_of, raised
+from coawilda.models.parts.leaders import BOARD, drop, leaders_of, promote
 from coawilda.native.methods import compiled
 from coawilda.numeric import ONE, ZERO, rough_log2
 from coawilda.steps import STRANGER, Query, Steps

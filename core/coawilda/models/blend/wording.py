@@ -12,9 +12,9 @@ from coawilda.arrays import Array, Floats, Record, Rows, State, Table
 from coawilda.config import Config
 from coawilda.jit import inline, kernel
 from coawilda.models.base import Params
-from coawilda.models.blend.marks import mark, new_marks, take_marked
 from coawilda.models.blend.memo import Memo
 from coawilda.models.blend.signal import Signal
+from coawilda.models.parts.marks import mark, new_marks, take_marked
 from coawilda.native.methods import compiled
 from coawilda.ragged import Lists, Ragged, push, values_of
 from coawilda.serving.selection import roughly_best

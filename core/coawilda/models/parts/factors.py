@@ -12,7 +12,7 @@ from coawilda.models.base import Model, Params
 from coawilda.models.parts.tables import row_dot, row_mix, table
 from coawilda.native.methods import compiled
 from coawilda.numeric import ONE, ZERO, random_unit
-from coawilda.steps import Query, Steps
+from coawilda.steps import STRANGER, Query, Steps
 
 _USUAL_WIDTH = 16
 _MOST_WEIGHT = np.float32(3)  # so that one event cannot outweigh all that came before
@@ -50,13 +50,11 @@ class Factors(Model):
 
     @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        scores = np.empty(len(candidates), np.float32)
-        products(self.users, query.user_row, self.items, candidates, scores)
-        return scores
+        return products(self.users, query.user_row, self.items, candidates)
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
-        row, cosines = query.history.item(0), np.empty(len(candidates), np.float32)
-        products(self.items, row, self.items, candidates, cosines)
+        row = query.history.item(0)
+        cosines = products(self.items, row, self.items, candidates)
         _to_cosines(self.items, row, candidates, cosines)
         return {"factors": cosines}
 
@@ -66,23 +64,27 @@ class Factors(Model):
             both = self.users[[user_row, source_row]]
             self.users[user_row] = both.sum(axis=0) / max(1, both.any(axis=1).sum())
 
+    @compiled
     def _is_started(self, user_row: int) -> bool:
-        return bool(self.users.item(user_row, 0))
+        return user_row != STRANGER and bool(self.users[user_row, 0])
 
 
+@kernel
 def closeness_to_one(scores: Floats) -> Floats:
     """A model that has only ever seen ones ranks by how near it comes to 1, from either side."""
-    scores -= ONE
-    np.negative(np.abs(scores, out=scores), out=scores)
+    for place in range(len(scores)):
+        scores[place] = -abs(scores[place] - ONE)
     return scores
 
 
 @kernel
-def products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
+def products(users: Floats, user_row: int, items: Floats, candidates: Rows) -> Floats:
+    scores = np.empty(len(candidates), np.float32)
     if users.shape[1] == items.shape[1] == _USUAL_WIDTH:  # the same loop, which the compiler can now unroll
         _products(users, user_row, items, candidates, scores)
     else:
         _products(users, user_row, items, candidates, scores)
+    return scores
 
 
 @inline

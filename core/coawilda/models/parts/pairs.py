@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from coawilda.arrays import NO_ROWS, Array, Doubles, Floats, Rows
+from coawilda.arrays import Array, Floats, Rows
 from coawilda.config import Config
-from coawilda.jit import kernel
 from coawilda.models.base import Model, Params
+from coawilda.models.parts.marks import mark, new_marks, take_marked
 from coawilda.models.parts.partners import new_lists, strengthen
-from coawilda.ragged import Lists, values_of
+from coawilda.native.methods import compiled
+from coawilda.ragged import lacks_room, values_of
 from coawilda.steps import HISTORY, Query, Steps
 
 _FAINTEST = 0.001  # history items that would weigh less are passed over
 _MOST_WEIGHT = np.float32(100)
-_STEPS_AT_A_TIME = 16  # room is made for the worst case, which is large
 _TIE_BREAK = 1e-6
 
 
@@ -35,25 +35,57 @@ class Pairs(Model):
         self.partners = new_lists()
         self.counts = np.zeros(0, np.float64)
         self._sums = np.zeros(0, np.float32)  # scratch, all zeros between calls
+        self._marks = new_marks(0)
         fades = (decay ** np.arange(HISTORY)).astype(np.float32)
         self._fades = fades[fades >= _FAINTEST]
         self._kept, self._both_ways, self._cosine = kept, both_ways, cosine
 
-    def learn(self, steps: Steps) -> None:
-        for first in range(0, len(steps), _STEPS_AT_A_TIME):
-            some = steps[first : first + _STEPS_AT_A_TIME]
-            self.partners.make_room(len(some) * 2 * len(self._fades) * (4 * self._kept + 4))
-            _learn(self.partners.lists, self.counts, self._fades, self._kept, self._both_ways, some)
+    def reserve(self, users: int, items: int) -> None:
+        super().reserve(users, items)
+        self._marks = new_marks(items)
 
+    @compiled
+    def learn(self, steps: Steps) -> None:
+        partners, counts, fades, kept, both_ways = (
+            self.partners.lists,
+            self.counts,
+            self._fades,
+            self._kept,
+            self._both_ways,
+        )
+        room = 2 * len(fades) * (4 * kept + 4)  # the worst case for one step
+        for step in steps:
+            if step.gain == 0:
+                continue
+            if lacks_room(partners, room):
+                self.partners.make_room(room)
+                partners = self.partners.lists
+            row, gain = step.item_row, min(step.gain, _MOST_WEIGHT)
+            counts[row] += gain
+            for index in range(min(step.history_length, len(fades))):
+                earlier, weight = step.history[index], gain * fades[index]
+                if earlier != row:
+                    strengthen(partners, earlier, row, weight, kept)
+                    if both_ways:
+                        strengthen(partners, row, earlier, weight, kept)
+
+    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
         return self._scores(query, candidates, self._cosine)
 
+    @compiled
     def can_score(self, query: Query) -> bool:
         return len(query.history) > 0
 
-    def propose(self, query: Query, width: int) -> Rows:
-        rows = query.history[: len(self._fades)].tolist()
-        return np.concatenate([NO_ROWS, *(self.partners[row]["item_row"] for row in rows)])
+    @compiled
+    def propose(self, query: Query, width: int) -> Rows | None:
+        partners, marks, most = self.partners.lists, self._marks, 0
+        for row in query.history[: len(self._fades)]:
+            for slot in values_of(partners, row):
+                mark(marks, np.uint32(slot.item_row))
+                most += 1
+        rows = np.empty(most, np.int32)
+        return rows[: take_marked(marks, rows)]
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
         return {"pairs": np.minimum(self._scores(query, candidates, cosine=True), np.float32(1))}
@@ -62,67 +94,29 @@ class Pairs(Model):
         super().forget_items(gone)
         self.partners.remove_items(gone)
 
+    @compiled
     def _scores(self, query: Query, candidates: Rows, cosine: bool) -> Floats:
+        partners, counts, sums, fades = self.partners.lists, self.counts, self._sums, self._fades
+        history, reached = query.history[: len(fades)], 0
+        for index in range(len(history)):
+            count, strength = max(counts[history[index]], 1.0), min(query.strengths[index], _MOST_WEIGHT)
+            share = np.float32(fades[index] * strength / (np.sqrt(count) if cosine else count))
+            slots = values_of(partners, history[index])
+            reached += len(slots)
+            for place in range(len(slots)):
+                sums[np.uint32(slots[place].item_row)] += share * slots[place].weight  # unsigned: no check for wrapping
+
         scores = np.empty(len(candidates), np.float32)
-        _score(
-            self.partners.lists,
-            self.counts,
-            self._sums,
-            self._fades,
-            cosine,
-            query.history,
-            query.strengths,
-            candidates,
-            scores,
-        )
+        for place in range(len(candidates)):
+            row = np.uint32(candidates[place])
+            events = np.float32(counts[row])
+            scores[place] = sums[row] / np.sqrt(max(events, np.float32(1))) if cosine else sums[row]
+            scores[place] += np.float32(_TIE_BREAK) * events / (events + np.float32(100))
+
+        if len(sums) < 8 * reached:
+            sums.fill(0)
+        else:
+            for earlier in history:
+                for slot in values_of(partners, earlier):
+                    sums[slot.item_row] = 0
         return scores
-
-
-@kernel
-def _learn(partners: Lists, counts: Doubles, fades: Floats, kept: int, both_ways: bool, steps: Steps) -> None:
-    for step in steps:
-        if step.gain == 0:
-            continue
-        row, gain = step.item_row, min(step.gain, _MOST_WEIGHT)
-        counts[row] += gain
-        for index in range(min(step.history_length, len(fades))):
-            earlier, weight = step.history[index], gain * fades[index]
-            if earlier != row:
-                strengthen(partners, earlier, row, weight, kept)
-                if both_ways:
-                    strengthen(partners, row, earlier, weight, kept)
-
-
-@kernel
-def _score(
-    partners: Lists,
-    counts: Doubles,
-    sums: Floats,
-    fades: Floats,
-    cosine: bool,
-    history: Rows,
-    strengths: Floats,
-    candidates: Rows,
-    scores: Floats,
-) -> None:
-    depth, reached = min(len(history), len(fades)), 0
-    for index in range(depth):
-        count = max(counts[history[index]], 1.0)
-        share = np.float32(fades[index] * min(strengths[index], _MOST_WEIGHT) / (np.sqrt(count) if cosine else count))
-        slots = values_of(partners, history[index])
-        reached += len(slots)
-        for place in range(len(slots)):
-            sums[np.uint32(slots[place].item_row)] += share * slots[place].weight  # unsigned: no check for wrapping
-
-    for place in range(len(candidates)):
-        row = np.uint32(candidates[place])
-        count = np.float32(counts[row])
-        scores[place] = sums[row] / np.sqrt(max(count, np.float32(1))) if cosine else sums[row]
-        scores[place] += np.float32(_TIE_BREAK) * count / (count + np.float32(100))
-
-    if len(sums) < 8 * reached:
-        sums.fill(0)
-    else:
-        for index in range(depth):
-            for slot in values_of(partners, history[index]):
-                sums[slot.item_row] = 0

@@ -26,7 +26,9 @@ def row_dot(left: Table, left_row: int, right: Table, right_row: int) -> np.floa
 
 
 @inline
-def row_mix(target: Table, target_row: int, keep: np.float32, source: Table, source_row: int, scale: np.float32) -> None:
+def row_mix(
+    target: Table, target_row: int, keep: np.float32, source: Table, source_row: int, scale: np.float32
+) -> None:
     """target[target_row] ← keep × target[target_row] + scale × source[source_row], clipped to ±LIMIT"""
     for block in range(target.shape[1] // _LANES):
         start = block * _LANES

@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 
-from coawilda.models.blend.leaders import BOARD, LEADERS, drop, promote
+from coawilda.models.parts.leaders import BOARD, LEADERS, drop, promote
 
 
 def test_a_board_holds_the_highest_keys_in_order():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coawilda.arrays import Array, Doubles, Rows
+from coawilda.arrays import Array, Doubles, Record, Rows
 from coawilda.jit import inline, kernel
 from coawilda.numeric import copy_rows
 
@@ -60,6 +60,15 @@ def leaders_of(boards: Array, depth: int) -> Rows:
     for board in boards:
         count += copy_rows(board.rows[: min(depth, board.length)], rows[count:])
     return rows[:count]
+
+
+def fill(board: Record, keys: Doubles) -> None:
+    """Start a board afresh from every row's key, where 0 stands for none."""
+    rows = np.flatnonzero(keys)
+    if len(rows) > LEADERS:
+        rows = rows[np.argpartition(keys[rows], -LEADERS)[-LEADERS:]]
+    rows = rows[np.argsort(-keys[rows])]
+    board["keys"][: len(rows)], board["rows"][: len(rows)], board["length"] = keys[rows], rows, len(rows)
 
 
 def drop(boards: Array, gone: Array) -> None:
