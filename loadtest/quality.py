@@ -57,24 +57,33 @@ def bad_dates(options):
 
 
 def short_lists(options):
-    """The share of the exact top 10 that a list holds. Reranking the whole catalogue gives the exact one."""
-    for size in (10_000, 100_000):
-        recommender, catalogue = shop.trained(size, 50_000, 500_000), [f"i{n}" for n in range(size)]
-        filters = {"category": [f"c{n}" for n in range(1, 6)]}, {"category": ["c7"]}, {"exclude_category": ["c0"]}
-        for chosen in ({}, *filters, {"include_seen": True}):
-            kept = [_kept(recommender, f"u{user}", catalogue, **chosen) for user in range(100)]
-            print(f"shop of {size:,}, {chosen or 'no filter'}: {np.mean(kept):.1%}", flush=True)
+    """The share of the exact top 10 that a list holds. Naming every category, or every item, has all of them scored."""
+    filters = {
+        "no filter": {},
+        "all but 1 category of 20": {"exclude_category": ["c0"]},
+        "all but 5": {"exclude_category": [f"c{n}" for n in range(5, 10)]},
+        "with seen items": {"include_seen": True},
+    }
+    everything = {"category": [f"c{n}" for n in range(shop.CATEGORIES)]}
+    for size in (10_000, 100_000, 1_000_000):
+        recommender = shop.trained(size, 50_000, 500_000)
+        for name, chosen in filters.items():
+            kept = [_kept(recommender, f"u{user}", everything, chosen) for user in range(200)]
+            print(f"shop of {size:,}, {name}: {np.mean(kept):.1%}", flush=True)
     for name in STREAMS:
         stream, recommender, kept = read_stream(options.data / name), Recommender(), []
-        events, catalogue = iter(stream), [event.item_id for event in stream if isinstance(event, Item)]
+        events, everything = (
+            iter(stream),
+            {"candidates": [event.item_id for event in stream if isinstance(event, Item)]},
+        )
         recommender.apply(islice(events, stream.interactions // 2))
         while batch := list(islice(events, stream.interactions // 1000)):
             if isinstance(batch[0], Interaction):
-                kept.append(_kept(recommender, batch[0].user_id, catalogue))
+                kept.append(_kept(recommender, batch[0].user_id, everything, {}))
             recommender.apply(batch)
         print(f"{name}: {np.mean(kept):.1%}", flush=True)
 
 
-def _kept(recommender, user_id, catalogue, **options):
-    exact = recommender.recommend(user_id, candidates=catalogue, **options).item_ids
-    return len(set(exact) & set(recommender.recommend(user_id, **options).item_ids)) / len(exact)
+def _kept(recommender, user_id, everything, filters):
+    exact = recommender.recommend(user_id, **everything, **filters).item_ids
+    return len(set(exact) & set(recommender.recommend(user_id, **filters).item_ids)) / len(exact)

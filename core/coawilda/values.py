@@ -26,7 +26,7 @@ def to_text(value: object) -> str:
 def to_id(value: object) -> str:
     """An id as text: 42 and "42" are the same id."""
     if isinstance(value, str) and value:
-        return to_text(value)
+        return value if type(value) is str and value.isascii() else to_text(value)
     if isinstance(value, Integral) and not isinstance(value, bool):
         return str(value)
     raise InputError(f"an id is a non-empty string or an integer, not {value!r:.40}")

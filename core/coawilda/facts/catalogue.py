@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from coawilda.arrays import NO_ROWS, Array, Rows, State, grown
+from coawilda.arrays import NO_ROWS, Rows, State, grown
 from coawilda.events import Item
 from coawilda.facts.ids import Ids
 from coawilda.values import LATEST_TIME
@@ -29,9 +29,8 @@ class Catalogue:
         self.ids = Ids()
         self.table = np.zeros(0, ITEM)
         self.deleted = 0
-        self._descriptions: list[
-            Item | None
-        ] = []  # no spare room, so that saving needs no copy, which would stall reads
+        # With no spare room, so that saving needs no copy, which would stall reads.
+        self._descriptions: list[Item | None] = []
         self._members: defaultdict[str, set[int]] = defaultdict(set)
         self._member_rows: dict[str, Rows] = {}  # `_members` as arrays, made when asked for
 
@@ -71,10 +70,8 @@ class Catalogue:
         parts = [self._rows_in(name) for name in dict.fromkeys(categories) if name in self._members]
         return parts[0] if len(parts) == 1 else np.concatenate([NO_ROWS, *parts])
 
-    def in_any(self, categories: Sequence[str], rows: Rows) -> Array:
-        """For each row, whether its item is in any of these categories."""
-        members = [self._members[name] for name in categories if name in self._members]
-        return np.array([any(row in group for group in members) for row in rows.tolist()], np.bool_)
+    def categories(self, row: int) -> tuple[str, ...]:
+        return posted.categories if (posted := self._posted(row)) else ()
 
     def least_needed(self, count: int, now: float) -> Rows:
         """Expired and deleted items first, then those that have been idle longest."""
@@ -99,8 +96,7 @@ class Catalogue:
         return self._descriptions[row] if row < len(self._descriptions) else None
 
     def _set(self, row: int, item: Item | None, fields: tuple[float, float, int, int]) -> None:
-        before = self._posted(row)
-        old, new = set(before.categories if before else ()), set(item.categories if item else ())
+        old, new = set(self.categories(row)), set(item.categories if item else ())
         for name in old ^ new:
             self._members[name] ^= {row}
             self._member_rows.pop(name, None)

@@ -1,20 +1,20 @@
-"""Chooses which eligible items are worth scoring."""
+"""Chooses which eligible items are worth scoring, and checks what a model says of them."""
 
 import numpy as np
 
-from coawilda.arrays import Rows
+from coawilda.arrays import NO_ROWS, Floats, Rows
 from coawilda.jit import inline
 from coawilda.models.base import Model
 from coawilda.native.methods import compiled
 from coawilda.serving.cursors import DEEPEST
 from coawilda.serving.eligibility import Gate, Rule
+from coawilda.serving.selection import best
 from coawilda.steps import Query
 
 _WIDTH = 40
-_LARGE_CATALOGUE = 50_000  # where more items come close to the best
+_LARGE, _HUGE = 50_000, 500_000  # catalogues in which ever more items come close to the best
+_TRUSTED_DEPTH = 4  # a short list holds the best of this many times the items asked for
 _SCAN_WIDTHS = 8  # up to this many widths of items, scoring all costs no more than choosing some
-_LARGEST_SCAN = 100_000
-_WIDE = 2000
 
 
 class Scout:
@@ -25,13 +25,13 @@ class Scout:
     def candidates(self, model: Model, query: Query, rule: Rule, count: int) -> Rows:
         """Rows that nearly always hold the model's best `count`, and never too few of them while more are eligible.
 
-        A short list knows nothing of filters. Where they take much of it, all that they leave is scored instead.
+        A short list knows nothing of filters. Where they take the best of it, all that they leave is scored instead.
         """
         gate = self._gate
         pool = gate.pool(rule)
-        width = (_WIDTH if len(pool) < _LARGE_CATALOGUE else 2 * _WIDTH) + count
-        if len(rule.barred) <= DEEPEST:  # earlier pages, say, which took the best of any short list
-            width += len(rule.barred)
+        width = _WIDTH * (1 + (len(pool) >= _LARGE) + (len(pool) >= _HUGE)) + count
+        is_broad = len(rule.barred) > DEEPEST  # whole categories, rather than earlier pages or a few ids
+        width += width if is_broad else len(rule.barred)
         if len(pool) <= _SCAN_WIDTHS * width:
             return gate.admit(rule, pool)
 
@@ -41,22 +41,26 @@ class Scout:
                 raise IndexError("a model proposed a row that no item has")
             admitted = gate.admit(rule, proposed)
             is_long_enough = len(admitted) >= count + max(10, count // 3)
-            if is_long_enough and not (len(rule.barred) > DEEPEST and self._is_gutted(rule, proposed, admitted)):
+            if is_long_enough and not (is_broad and self._is_gutted(model, query, rule, proposed, count)):
                 return admitted
 
-        eligible = gate.admit(rule, pool)
-        return eligible if len(eligible) <= _LARGEST_SCAN else self._thinned(model, query, rule, eligible, width)
+        return gate.admit(rule, pool)
 
-    def _is_gutted(self, rule: Rule, proposed: Rows, admitted: Rows) -> bool:
-        return len(admitted) < 0.75 * len(self._gate.admit(rule._replace(barred=rule.barred[:0]), proposed))
+    @compiled
+    def scores(self, model: Model, query: Query, candidates: Rows) -> Floats:
+        scores = model.score(query, candidates)
+        if len(scores) != len(candidates):
+            self._refuse(model, scores, candidates)
+        return scores
 
-    def _thinned(self, model: Model, query: Query, rule: Rule, eligible: Rows, width: int) -> Rows:
-        """What is eligible of a much wider short list, and an even sample of the rest."""
-        if (proposed := model.propose(query, _WIDE + width)) is None:
-            return eligible
-        proposed = np.asarray(proposed, np.int32)
-        sample = eligible[:: max(1, len(eligible) // (_WIDE + width))]
-        return self._gate.admit(rule, np.concatenate([proposed[np.isin(proposed, eligible, kind="table")], sample]))
+    def _is_gutted(self, model: Model, query: Query, rule: Rule, proposed: Rows, count: int) -> bool:
+        """Whether the filter takes the short list's best, so that the list would come from its thin tail."""
+        unfiltered = self._gate.admit(rule._replace(barred=NO_ROWS), proposed)
+        leading = unfiltered[best(self.scores(model, query, unfiltered), unfiltered, _TRUSTED_DEPTH * count)]
+        return len(self._gate.admit(rule, leading)) < count
+
+    def _refuse(self, model: Model, scores: Floats, candidates: Rows) -> None:
+        raise ValueError(f"{type(model).__name__} gave {scores.shape} scores for {len(candidates)} candidates")
 
 
 @inline

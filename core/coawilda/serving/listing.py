@@ -17,6 +17,7 @@ from coawilda.serving.selection import best, place_of_row
 from coawilda.steps import HISTORY, STRANGER, Query
 
 _TOPIC_WEIGHT = 0.25  # topics are coarse beside shared words and shared readers
+_CATEGORY_WEIGHT = 0.5
 _CHOICES_PER_PLACE = 10
 _CAUSES = 3
 _LEAST_CAUSE = 0.03  # of the deviation of the candidates' scores
@@ -77,7 +78,7 @@ class Lister(Ranker):
     def _best(self, request: Request) -> tuple[Rows, Floats, int, bool]:
         """The best rows and their scores, how many were scored, and whether the user's past had a say."""
         model, query, candidates = self._prepare(request)
-        scores = self.scores(model, query, candidates)
+        scores = self.scout.scores(model, query, candidates)
         places = best(scores, candidates, request.choices)
         rows, top_scores = np.empty(len(places), np.int32), np.empty(len(places), np.float32)
         for rank in range(len(places)):
@@ -123,10 +124,12 @@ class Lister(Ranker):
         """Among the best rows, the places of greatest marginal relevance (Carbonell and Goldstein)."""
         relevance = np.linspace(1, 0, len(rows))  # by rank, which means the same for every model
         overlap = np.zeros(len(rows))
+        categories = list(map(self.facts.catalogue.categories, rows.tolist()))
         picks = [0] if len(rows) else []
         while len(picks) < min(count, len(rows)):
-            last = int(rows[picks[-1]])
-            likeness = sum(self._likeness(self._about(last), rows).values()) + self._shares_category(last, rows)
+            last = picks[-1]
+            is_apart = np.fromiter(map(set(categories[last]).isdisjoint, categories), np.bool_)
+            likeness = sum(self._likeness(self._about(rows.item(last)), rows).values()) + _CATEGORY_WEIGHT * ~is_apart
             overlap = np.maximum(overlap, likeness)
             merit = (1 - diversity) * relevance - diversity * overlap
             merit[picks] = -np.inf
@@ -139,19 +142,17 @@ class Lister(Ranker):
 
     def _likeness(self, query: Query, rows: Rows) -> dict[str, Floats]:
         mixtures = self.learner.mixtures
-        topics = np.minimum(mixtures[rows], mixtures[query.history[0]]).sum(axis=1)
+        topics = np.minimum(mixtures.take(rows, axis=0), mixtures[query.history[0]]).sum(axis=1)
         return {**self.learner.model.likeness(query, rows), "topics": np.float32(_TOPIC_WEIGHT) * topics}
-
-    def _shares_category(self, item_row: int, rows: Rows) -> Floats:
-        catalogue = self.facts.catalogue
-        return np.float32(0.5) * catalogue.in_any(catalogue.description(item_row).categories, rows)
 
     def _reasons(self, request: Request, rows: Rows) -> list[Reason]:
         if len(rows) == 0:
             return []
         model, query, candidates = self._prepare(request)
         places = np.array([place_of_row(candidates, row) for row in rows.tolist()], np.int32)
-        causes = self._causes(model, query, rows, _LEAST_CAUSE * float(self.scores(model, query, candidates).std()))
+        causes = self._causes(
+            model, query, rows, _LEAST_CAUSE * float(self.scout.scores(model, query, candidates).std())
+        )
         return list(
             map(Reason, model.contributions(query, candidates, places), causes, map(self._words, rows.tolist()))
         )
@@ -159,12 +160,12 @@ class Lister(Ranker):
     def _causes(self, model: Model, query: Query, rows: Rows, least: float) -> list[list[str]]:
         """For each row, the history items whose silencing lowers its score by more than `least`."""
         names = self.facts.catalogue.ids.names_of(query.history)
-        scores = self.scores(model, query, rows)
+        scores = self.scout.scores(model, query, rows)
         losses = np.zeros((len(rows), len(names)), np.float32)
         for index in range(len(names)):
             strengths = query.strengths.copy()
             strengths[index] = 0
-            losses[:, index] = scores - self.scores(model, query._replace(strengths=strengths), rows)
+            losses[:, index] = scores - self.scout.scores(model, query._replace(strengths=strengths), rows)
         return [[names[index] for index in np.argsort(-loss)[:_CAUSES] if loss[index] > least] for loss in losses]
 
     def _words(self, item_row: int) -> list[str]:

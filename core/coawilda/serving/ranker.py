@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coawilda.arrays import NO_ROWS, Floats, Rows
+from coawilda.arrays import NO_ROWS, Rows
 from coawilda.facts.ledger import Facts
 from coawilda.facts.users import latest_liked
 from coawilda.learner import Learner
@@ -72,15 +72,8 @@ class Ranker:
         model = self.model_for(self.learner.model, query)
         candidates = self.scout.candidates(model, query, rule, depth)
         place = place_of_row(candidates, item_row)
-        rank = 0 if place < 0 else rank_of(self.scores(model, query, candidates), candidates, place)
+        rank = 0 if place < 0 else rank_of(self.scout.scores(model, query, candidates), candidates, place)
         return rank if rank <= depth else 0
-
-    @compiled
-    def scores(self, model: Model, query: Query, candidates: Rows) -> Floats:
-        scores = model.score(query, candidates)
-        if len(scores) != len(candidates):
-            self._refuse(model, scores, candidates)
-        return scores
 
     @compiled
     def give_lesson(self, user_row: int, item_row: int) -> None:
@@ -102,6 +95,3 @@ class Ranker:
             rows[count] = event.item_row
             count += weights[event.type] > 0
         return rows[:count]
-
-    def _refuse(self, model: Model, scores: Floats, candidates: Rows) -> None:
-        raise ValueError(f"{type(model).__name__} gave {scores.shape} scores for {len(candidates)} candidates")

@@ -27,7 +27,9 @@ _HASHES = 1 << 18
 _TERM = np.dtype([("slot", np.uint16), ("page", np.uint8), ("weight", np.uint8)])
 _WEIGHT_UNIT = 255
 _PROFILE_UNIT = 2000  # a whole history on one term must fit 16 bits
-_POSTINGS = 64
+_POSTINGS = 256  # kept per term
+# A query reads the latest of them: more in a larger catalogue, where more items share each term.
+_FEWEST_READ, _DOCUMENTS_PER_READ = 64, 1000
 _DEPTH = 24
 _POSTING = np.dtype([("item_row", np.int32)])
 
@@ -95,12 +97,13 @@ class Wording(Signal):
         chosen = roughly_best(weights, places, 4 + width // 3)
 
         postings, merits, marks = self._postings.lists, self._merits, self._marks
+        depth = min(max(_FEWEST_READ, self.documents // _DOCUMENTS_PER_READ), _POSTINGS)
         for place in chosen:
             weight = weights[place]
-            for posting in values_of(postings, _hash_of(profiled[place])):
+            for posting in values_of(postings, _hash_of(profiled[place]))[-depth:]:
                 mark(marks, np.uint32(posting.item_row))
                 merits[np.uint32(posting.item_row)] += weight
-        room = np.empty(len(chosen) * _POSTINGS, np.int32)
+        room = np.empty(len(chosen) * depth, np.int32)
         rows = room[: take_marked(marks, room)]
         found = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
