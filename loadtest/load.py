@@ -3,8 +3,14 @@
 import re
 import statistics
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import groupby, islice
 from pathlib import Path
+from threading import Event
+
+import httpx
 
 from coawilda import Item
 from coawilda_app.client.encoding import to_fields, to_json
@@ -38,6 +44,30 @@ def bodies(events, size=1000):
 def post(service, batches):
     for path, body in batches:
         service.http.post(path, content=body, timeout=600).raise_for_status()
+
+
+@contextmanager
+def reading(service):
+    """Asks for a list every 20 ms meanwhile, and prints the longest waits."""
+    done, waits = Event(), []
+
+    def keep_asking():
+        with httpx.Client(base_url=service.url, timeout=60) as http:
+            while not done.wait(0.02):
+                started = time.perf_counter()
+                http.get("/recommend/u1").raise_for_status()
+                waits.append(1000 * (time.perf_counter() - started))
+
+    with ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(keep_asking)
+        try:
+            yield
+        finally:
+            done.set()
+        asking.result()
+    print(
+        f"of {len(waits):,} lists, {sum(wait > 100 for wait in waits)} took over 100 ms; the worst, {max(waits):.0f} ms"
+    )
 
 
 def megabytes(service, field="VmRSS"):

@@ -3,14 +3,15 @@
 import time
 
 from loadtest import shop
-from loadtest.load import bodies, megabytes, metric, post
+from loadtest.load import bodies, megabytes, metric, post, reading
 from tests.support.service import Service
 
 
 def million_users(_):
     with Service() as service:
         post(service, bodies(shop.items(100_000)))
-        post(service, bodies(shop.visits(20_000_000, 1_000_000, 100_000), 10_000))
+        with reading(service):
+            post(service, bodies(shop.visits(20_000_000, 1_000_000, 100_000), 10_000))
         print(service.http.get("/stats").json())
         print(f"resident {megabytes(service):,.0f} MB (target 1,500), peak {megabytes(service, 'VmHWM'):,.0f} MB")
         started = time.perf_counter()
@@ -25,7 +26,7 @@ def million_users(_):
 def soak(_):
     """Every 100,000 events bring 10,000 new users and 1,000 new items. The caps are low enough to be reached early."""
     caps = {"COAWILDA_MAX_USERS": "200000", "COAWILDA_MAX_ITEMS": "20000", "COAWILDA_SNAPSHOT_SECONDS": "30"}
-    with Service(env=caps) as service:
+    with Service(env=caps) as service, reading(service):
         post(service, bodies(shop.items(4000)))
         for turn in range(100):
             post(service, bodies(shop.items(1000, first=4000 + 1000 * turn)))

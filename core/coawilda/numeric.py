@@ -30,27 +30,6 @@ def random_unit(key: int, salt: int) -> float:
 
 
 @inline
-def fill_uniform(vector: Floats, half_width: float, key: int) -> None:
-    for place in range(len(vector)):
-        vector[place] = half_width * (2 * random_unit(key, place) - 1)
-
-
-@inline
-def dot(left: Floats, right: Floats) -> np.float32:
-    total = ZERO
-    for place in range(len(left)):
-        total += left[place] * right[place]
-    return total
-
-
-@inline
-def add_scaled(target: Floats, scale: float | np.float32, source: Floats) -> None:
-    factor = np.float32(scale)
-    for place in range(len(target)):
-        target[place] += factor * source[place]
-
-
-@inline
 def copy_rows(source: Rows, target: Rows) -> int:
     """Returns how many. Assigning to a slice takes seconds longer to compile, and runs slower."""
     for place in range(len(source)):

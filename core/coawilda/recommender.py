@@ -16,7 +16,7 @@ from coawilda.facts.ledger import Facts
 from coawilda.facts.users import place_of
 from coawilda.learner import Learner
 from coawilda.lists import ListOptions, Ranking
-from coawilda.models.base import Model
+from coawilda.models.base import Model, compile_model
 from coawilda.models.registry import name_of
 from coawilda.rebuild import retell
 from coawilda.rehearsal import ITEMS, rehearse
@@ -84,7 +84,9 @@ class Recommender:
         """Compile or load every kernel now, so that no later call waits for one."""
         self.topics.warm_up()
         config = self.config.model_copy(update={"max_items": ITEMS, "max_age_hours": None})
-        rehearse(Recommender(config=config, watch_text=self._watch_text))
+        stand_in = Recommender(config=config, watch_text=self._watch_text)
+        compile_model(stand_in._learner.model)
+        rehearse(stand_in)
 
     # Writing
 

@@ -3,9 +3,15 @@ import random
 import numpy as np
 import pytest
 
+from coawilda.jit import kernel
 from coawilda.ragged import Ragged, push
 
 VALUE = np.dtype([("item_row", np.int32)])
+
+
+@kernel
+def append(lists, row, limit, number):
+    lists.values[push(lists, row, limit)].item_row = number
 
 
 @pytest.mark.parametrize("limit", [1, 7, 400])
@@ -18,7 +24,7 @@ def test_it_behaves_as_lists_of_bounded_length(limit):
             ragged.clear(np.array([row], np.int32))
             plain[row] = []
         ragged.make_room(2 * limit + 4)
-        ragged.lists.values[push(ragged.lists, row, limit)] = number
+        append(ragged.lists, row, limit, number)
         plain[row] = [*plain[row], number][-limit:]
     assert [ragged[row]["item_row"].tolist() for row in range(50)] == plain
     assert ragged.lists.usage[0] < 100_000 + 100 * limit, "gaps were never closed"

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from coawilda.arrays import Array, Floats, Rows, State, grown
 from coawilda.config import Config
-from coawilda.native.methods import compiled
+from coawilda.native.methods import compile_methods, compiled
 from coawilda.ragged import Ragged
 from coawilda.steps import STRANGER, Query, Steps
 from coawilda.topics.config import TopicConfig
@@ -185,3 +185,10 @@ class Model(ABC):
                 table.clear(rows)
             else:
                 table[rows] = 0
+
+
+def compile_model(model: Model) -> None:
+    """Compile now what would otherwise first be compiled in the middle of serving."""
+    compile_methods(model)
+    for part in model._parts():
+        compile_model(part)

@@ -6,7 +6,7 @@ constant power of two, which LLVM splits to suit the processor. Nothing here che
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -17,6 +17,13 @@ Lanes: TypeAlias = Any  # they exist only within kernels
 
 _FLAGS = ("reassoc", "contract")
 _INDEX = ir.IntType(32)
+
+
+class _Typed(NamedTuple):
+    """An argument, as numba types it and as LLVM holds it."""
+
+    kind: Any
+    value: Any
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -37,8 +44,7 @@ def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Cal
 
     def register(emit: Callable[..., Any]) -> Callable[..., Any]:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            (kinds,), (values,) = signature.args, arguments
-            parts = zip(kinds, cgutils.unpack_tuple(builder, values), strict=True)
+            parts = _unpacked(builder, _Typed(*signature.args, *arguments))
             return emit(context, builder, signature.return_type, *parts)
 
         def declare(typing: Any, *kinds: Any) -> Any:
@@ -49,7 +55,11 @@ def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Cal
     return register
 
 
-def _as_lanes(context: Any, builder: Any, kind: _Lanes, typed: Any) -> Any:
+def _unpacked(builder: Any, members: _Typed) -> list[_Typed]:
+    return list(map(_Typed, members.kind, cgutils.unpack_tuple(builder, members.value)))
+
+
+def _as_lanes(context: Any, builder: Any, kind: _Lanes, typed: _Typed) -> Any:
     """A number stands for itself in every lane."""
     source, value = typed
     if source == kind:
@@ -58,13 +68,11 @@ def _as_lanes(context: Any, builder: Any, kind: _Lanes, typed: Any) -> Any:
     return builder.shuffle_vector(first, first, _vector(kind, _INDEX)(None))
 
 
-def _address(context: Any, builder: Any, kind: _Lanes, array: Any, index: Any) -> Any:
-    is_tuple = isinstance(index[0], types.BaseTuple)
-    parts = zip(cgutils.unpack_tuple(builder, index[1]), index[0], strict=True) if is_tuple else [index[::-1]]
-    places = [context.cast(builder, *part, types.intp) for part in parts]
-    first = cgutils.get_item_pointer(
-        context, builder, array[0], context.make_array(array[0])(context, builder, array[1]), places
-    )
+def _address(context: Any, builder: Any, kind: _Lanes, array: _Typed, index: _Typed) -> Any:
+    indices = _unpacked(builder, index) if isinstance(index.kind, types.BaseTuple) else [index]
+    places = [context.cast(builder, part.value, part.kind, types.intp) for part in indices]
+    fields = context.make_array(array.kind)(context, builder, array.value)
+    first = cgutils.get_item_pointer(context, builder, array.kind, fields, places)
     return builder.bitcast(first, _vector(kind, first.type.pointee).as_pointer())
 
 
@@ -75,30 +83,30 @@ def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 
 @_operation(lambda array, index, width: _Lanes(width.literal_value))
-def load(context: Any, builder: Any, kind: _Lanes, array: Any, index: Any, width: Any) -> Any:
+def load(context: Any, builder: Any, kind: _Lanes, array: _Typed, index: _Typed, width: _Typed) -> Any:
     """load(array, index, width): the float32s or signed integers that start at an index."""
     values = builder.load(_address(context, builder, kind, array, index), align=1)
-    return builder.sitofp(values, _vector(kind)) if isinstance(array[0].dtype, types.Integer) else values
+    return builder.sitofp(values, _vector(kind)) if isinstance(array.kind.dtype, types.Integer) else values
 
 
 @_operation(lambda array, index, lanes: types.none)
-def store(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: Any) -> Any:
+def store(context: Any, builder: Any, kind: Any, array: _Typed, index: _Typed, lanes: _Typed) -> Any:
     """store(array, index, lanes): an array of integers gets the nearest ones."""
-    address, values = _address(context, builder, lanes[0], array, index), lanes[1]
-    if isinstance(array[0].dtype, types.Integer):
+    address, values = _address(context, builder, lanes.kind, array, index), lanes.value
+    if isinstance(array.kind.dtype, types.Integer):
         values = builder.fptosi(_llvm(builder, "rint", values.type, values), address.type.pointee)
     builder.store(values, address, align=1)
     return context.get_dummy_value()
 
 
 @_operation(lambda number, width: _Lanes(width.literal_value))
-def spread(context: Any, builder: Any, kind: _Lanes, number: Any, width: Any) -> Any:
+def spread(context: Any, builder: Any, kind: _Lanes, number: _Typed, width: _Typed) -> Any:
     """spread(number, width)"""
     return _as_lanes(context, builder, kind, number)
 
 
 @_operation(lambda *numbers: _Lanes(len(numbers)))
-def lanes_of(context: Any, builder: Any, kind: _Lanes, *numbers: Any) -> Any:
+def lanes_of(context: Any, builder: Any, kind: _Lanes, *numbers: _Typed) -> Any:
     """lanes_of(first, second, ...)"""
     lanes = _vector(kind)(None)
     for place, (source, value) in enumerate(numbers):
@@ -107,16 +115,16 @@ def lanes_of(context: Any, builder: Any, kind: _Lanes, *numbers: Any) -> Any:
 
 
 @_operation(lambda lanes: types.float32)
-def total(context: Any, builder: Any, kind: Any, lanes: Any) -> Any:
+def total(context: Any, builder: Any, kind: Any, lanes: _Typed) -> Any:
     """total(lanes)"""
-    return _llvm(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(-0.0), lanes[1])
+    return _llvm(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(-0.0), lanes.value)
 
 
 def _lane_by_lane(emit: Callable[[Any, Any, Any], Any], *functions: Any) -> None:
     """Teaches Python's own `functions` to take lanes, on one side or both."""
 
     @_operation(lambda left, right: left if isinstance(left, _Lanes) else right)
-    def apply(context: Any, builder: Any, kind: _Lanes, *sides: Any) -> Any:
+    def apply(context: Any, builder: Any, kind: _Lanes, *sides: _Typed) -> Any:
         return emit(builder, *(_as_lanes(context, builder, kind, side) for side in sides))
 
     def choose(left: Any, right: Any) -> Any:

@@ -41,6 +41,20 @@ def compiled(function: Function) -> Function:
     return cast(Function, call)
 
 
+def compile_methods(instance: object) -> None:
+    """Compile or load all of an object's compiled methods now, rather than at their first calls."""
+    for name in dir(type(instance)):
+        _code_of(instance, name)
+
+
+def _code_of(instance: object, name: str) -> Any:
+    """None for a method in Python. That includes a wrapper around a compiled one, although it copies its attributes."""
+    function: Any = getattr(type(instance), name, None)
+    if getattr(function, "__code__", None) is not _COMPILED:
+        return None
+    return function.method.code or function.method.compile(instance)
+
+
 class _Method:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function, self._owner_name = function, function.__qualname__.split(".")[0]
@@ -95,11 +109,8 @@ class _CallSite:
         self.addresses: dict[type, int] = {}  # 0 for a method in Python
 
     def bind(self, instance: object) -> int:
-        function: Any = getattr(type(instance), self._name)
-        address = 0
-        # A wrapper around a compiled method inherits its attributes, but must still be called.
-        if hasattr(function, "method") and function.__code__ is _COMPILED and _signature(function) == self._signature:
-            code = function.method.code or function.method.compile(instance)
+        code, address = _code_of(instance, self._name), 0
+        if code and _signature(getattr(type(instance), self._name)) == self._signature:
             address = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
         self.addresses[type(instance)] = address
         return address
@@ -112,6 +123,7 @@ _COMPILED = compiled(lambda self: None).__code__
 _site = cache(_CallSite)
 
 
+# Compiled code gets hold of a call site through these, which can be pickled by name.
 def _addresses(owner: type, name: str) -> dict[type, int]:
     return _site(owner, name).addresses
 
@@ -154,12 +166,11 @@ def _lowering(owner: type, name: str) -> tuple[type, str]:
 
 def _address(context: Any, builder: Any, owner: type, name: str, instance: Any) -> Any:
     python, addresses = context.get_python_api(builder), made_once(context, builder, _addresses, owner, name)
-    with cgutils.if_unlikely(
-        builder, cgutils.is_null(builder, python.dict_getitem(addresses, python.get_type(instance)))
-    ):
+    its_class = python.get_type(instance)
+    with cgutils.if_unlikely(builder, cgutils.is_null(builder, python.dict_getitem(addresses, its_class))):
         site = made_once(context, builder, _caller, owner, name)
         python.decref(checked(context, builder, python.call_method(site, "bind", [instance])))
-    return python.long_as_voidptr(python.dict_getitem(addresses, python.get_type(instance)))
+    return python.long_as_voidptr(python.dict_getitem(addresses, its_class))
 
 
 def _call_compiled(context: Any, builder: Any, address: Any, signature: Any, arguments: Any) -> Any:

@@ -28,9 +28,8 @@ class Instance(types.Type):  # type: ignore[misc]
 
     def __init__(self, owner: type, path: tuple[str, ...] | None = None) -> None:
         self.owner, self.path = owner, path
-        super().__init__(
-            ".".join([owner.__module__, owner.__qualname__, *(("self", *path) if path is not None else ())])
-        )
+        place = "" if path is None else " at " + ".".join(("self", *path))
+        super().__init__(f"{owner.__module__}.{owner.__qualname__}{place}")
 
     def can_convert_to(self, typing: Any, other: Any) -> Any:
         fits = isinstance(other, Instance) and issubclass(self.owner, other.owner)

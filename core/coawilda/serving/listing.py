@@ -150,12 +150,9 @@ class Lister(Ranker):
             return []
         model, query, candidates = self._prepare(request)
         places = np.array([place_of_row(candidates, row) for row in rows.tolist()], np.int32)
-        causes = self._causes(
-            model, query, rows, _LEAST_CAUSE * float(self.scout.scores(model, query, candidates).std())
-        )
-        return list(
-            map(Reason, model.contributions(query, candidates, places), causes, map(self._words, rows.tolist()))
-        )
+        deviation = float(self.scout.scores(model, query, candidates).std())
+        causes, words = self._causes(model, query, rows, _LEAST_CAUSE * deviation), map(self._words, rows.tolist())
+        return list(map(Reason, model.contributions(query, candidates, places), causes, words))
 
     def _causes(self, model: Model, query: Query, rows: Rows, least: float) -> list[list[str]]:
         """For each row, the history items whose silencing lowers its score by more than `least`."""

@@ -127,7 +127,7 @@ class Blend(Model):
         return {name: part for signal in self._signals for name, part in signal.likeness(query, candidates).items()}
 
     def restore(self, state: State) -> None:
-        state.pop("reaches", None)  # early snapshots hold it
+        state.pop("reaches", None)  # some snapshots of this format hold it
         super().restore(state)
         if self.lessons >= _LESSONS_PER_WEIGHING:
             self._set_reaches()
