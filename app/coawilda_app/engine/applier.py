@@ -31,7 +31,8 @@ class Applier:
         self.last_retraining_seconds: float | None = None
         self._crew = crew
         self._run_length = 16  # interactions that fit a slice, going by the latest ones
-        self._spent = 0.0  # since the event loop last had a turn
+        self._spent = 0.0  # since the event loop last had a turn; below 0 after it took a long one
+        self._long_turn_ends = 0.0
 
     async def apply(
         self, recommender: Recommender, writes: Sequence[Sequence[Event]], received: float, live: bool
@@ -42,6 +43,8 @@ class Applier:
         duplicates = [0] * len(writes)
         apply = self.hook if live and self.hook else Recommender.apply
         budget = LIVE_SLICE_SECONDS if live else RECOVERY_SLICE_SECONDS
+        if perf_counter() > self._long_turn_ends:  # what a past flood left over must not hold up reads now
+            self._spent = max(self._spent, 0.0)
         start = 0
         while start < len(events):
             if self._spent >= budget / 2:
@@ -71,6 +74,7 @@ class Applier:
         await asyncio.sleep(0)
         away = thread_time() - began
         self._spent = -min(away, _LONGEST_TURN_SECONDS) if away > _SWAMPED_SECONDS else 0.0
+        self._long_turn_ends = perf_counter() - self._spent
 
     def _run(self, events: list[Event], start: int) -> list[Event]:
         """Interactions go together. Any other event costs far more, and goes alone."""

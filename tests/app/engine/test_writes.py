@@ -61,7 +61,7 @@ async def test_reads_run_during_a_large_write(folder):
 
 async def test_learning_goes_on_while_requests_swamp_the_event_loop(folder):
     async def turns_needed(seconds_each):
-        writing = asyncio.create_task(engine.write([Interaction(f"u{n % 99}", f"i{n % 97}") for n in range(5000)]))
+        writing = asyncio.create_task(engine.write([Interaction(f"u{n % 99}", f"i{n % 97}") for n in range(10_000)]))
         counts = set()
         while not writing.done():
             counts.add(engine.recommender.stats().interactions)
