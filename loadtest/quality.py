@@ -72,10 +72,8 @@ def short_lists(options):
             print(f"shop of {size:,}, {name}: {np.mean(kept):.1%}", flush=True)
     for name in STREAMS:
         stream, recommender, kept = read_stream(options.data / name), Recommender(), []
-        events, everything = (
-            iter(stream),
-            {"candidates": [event.item_id for event in stream if isinstance(event, Item)]},
-        )
+        events = iter(stream)
+        everything = {"candidates": [event.item_id for event in stream if isinstance(event, Item)]}
         recommender.apply(islice(events, stream.interactions // 2))
         while batch := list(islice(events, stream.interactions // 1000)):
             if isinstance(batch[0], Interaction):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows
+from coawilda.arrays import Array, Floats, Rows
 from coawilda.jit import inline
 
 ZERO = np.float32(0)  # a bare 0.0 would widen a loop to 64 bits and halve its speed
@@ -35,6 +35,13 @@ def copy_rows(source: Rows, target: Rows) -> int:
     for place in range(len(source)):
         target[place] = source[place]
     return len(source)
+
+
+@inline
+def shift_on(values: Array) -> None:
+    """Move each value one place on, over the last."""
+    for place in range(len(values) - 1, 0, -1):
+        values[np.uint64(place)] = values[np.uint64(place - 1)]
 
 
 @inline

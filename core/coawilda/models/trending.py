@@ -31,9 +31,10 @@ class Trending(Model):
             if step.gain > 0:
                 before = levels[step.item_row]
                 levels[step.item_row] = raised(before, step.now / half_life, step.gain)
-                promote(boards, 0, step.item_row, before, levels[step.item_row])
                 if levels[step.item_row] < before:
                     self._needs_scan = True
+                if not self._needs_scan:  # a scan starts the board afresh
+                    promote(boards, 0, step.item_row, before, levels[step.item_row])
 
     @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache, cached_property, wraps
 from inspect import isfunction
 from inspect import signature as parameters_of
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import Any, cast, get_type_hints
 
 import numpy as np
 from numba import types
@@ -16,10 +16,8 @@ from numba.core import cgutils, imputils
 from numba.core.typing import templates
 from numba.np.numpy_support import as_dtype
 
-from coawilda.jit import kernel
+from coawilda.jit import Function, kernel
 from coawilda.native.objects import Instance, checked, made_once, to_native, to_python, type_of, typed_like
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function) -> Function:

@@ -79,11 +79,9 @@ class TopicFactor(Signal):
             mood, taste = _part(profiles, query.user_row, _MOOD), _part(profiles, query.user_row, _TASTE)
         for place in range(len(candidates)):
             factor = _factor(factors, candidates[place])
-            out[0, place], out[1, place], out[2, place] = (
-                total(mood * factor),
-                total(taste * factor),
-                total(recent * factor),
-            )
+            out[0, place] = total(mood * factor)
+            out[1, place] = total(taste * factor)
+            out[2, place] = total(recent * factor)
 
     def merge_users(self, user_row: int, source_row: int) -> None:
         shares = 2 if self.profiles[user_row].any() and self.profiles[source_row].any() else 1

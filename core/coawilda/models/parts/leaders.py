@@ -4,7 +4,7 @@ import numpy as np
 
 from coawilda.arrays import Array, Doubles, Record, Rows
 from coawilda.jit import inline, kernel
-from coawilda.numeric import copy_rows
+from coawilda.numeric import copy_rows, shift_on
 
 LEADERS = 1024
 
@@ -26,8 +26,8 @@ def promote(boards: Array, index: int, row: int, old_key: float, key: float) -> 
         board.length = min(length + 1, LEADERS)
         place = board.length - 1
     target = _count_above(keys, place, key)
-    _shift(keys[target : place + 1])
-    _shift(rows[target : place + 1])
+    shift_on(keys[target : place + 1])
+    shift_on(rows[target : place + 1])
     place = target
     while place + 1 < board.length and keys[place + 1] > key:  # keys fall only when dates are corrected
         keys[place], rows[place] = keys[place + 1], rows[place + 1]
@@ -44,13 +44,6 @@ def _count_above(keys: Doubles, count: int, key: float) -> int:
         first += (count - half) * (keys[np.uint64(first + half)] > key)  # a branch here would be a coin toss
         count = half
     return first
-
-
-@inline
-def _shift(values: Array) -> None:
-    """Move each value one place on, over the last."""
-    for place in range(len(values) - 1, 0, -1):
-        values[np.uint64(place)] = values[np.uint64(place - 1)]
 
 
 @kernel

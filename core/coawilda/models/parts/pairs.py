@@ -46,13 +46,8 @@ class Pairs(Model):
 
     @compiled
     def learn(self, steps: Steps) -> None:
-        partners, counts, fades, kept, both_ways = (
-            self.partners.lists,
-            self.counts,
-            self._fades,
-            self._kept,
-            self._both_ways,
-        )
+        partners, counts = self.partners.lists, self.counts
+        fades, kept, both_ways = self._fades, self._kept, self._both_ways
         room = 2 * len(fades) * (4 * kept + 4)  # the worst case for one step
         for step in steps:
             if step.gain == 0:

@@ -4,6 +4,7 @@ import numpy as np
 
 from coawilda.arrays import Array
 from coawilda.jit import inline, kernel
+from coawilda.numeric import shift_on
 from coawilda.ragged import Lists, Ragged, push
 
 PARTNER = np.dtype([("item_row", np.int32), ("weight", np.float32)])
@@ -40,9 +41,7 @@ def _find(slots: Array, first: int, count: int, partner: int) -> int:
 def _insert(lists: Lists, row: int, offset: int, partner: int, weight: np.float32, kept: int) -> None:
     last = push(lists, row, 2 * kept)
     span = lists.spans[row]
-    later = lists.values[span.start + offset : last + 1].view(np.int64)  # as plain words, which move in blocks
-    for place in range(len(later) - 1, 0, -1):
-        later[np.uint64(place)] = later[np.uint64(place - 1)]
+    shift_on(lists.values[span.start + offset : last + 1].view(np.int64))  # as plain words, which move in blocks
     slot = lists.values[span.start + offset]
     slot.item_row, slot.weight = partner, weight
     if span.length == 2 * kept:
