@@ -33,6 +33,7 @@ class Config(BaseModel):
         description="Weight by interaction type, added to the defaults; other types weigh 1. "
         "Zero is only recorded. Below zero also keeps the item out of the user's lists.",
     )
+    rating_scale: tuple[float, float] = Field(default=(1, 5), description="The lowest and the highest rating.")
     max_age_hours: float | None = Field(default=None, gt=0, description="Older items are left out of every list.")
     trending_half_life_hours: float = Field(default=6, gt=0, description="How fast recent popularity fades.")
     max_users: int = Field(default=5_000_000, ge=16, lt=2**30, description="Past this, the idlest users go.")

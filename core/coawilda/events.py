@@ -7,6 +7,9 @@ from typing import TypeAlias
 
 from msgspec import UNSET, Struct, UnsetType
 
+Attribute: TypeAlias = bool | int | float | str | tuple[str, ...]
+IMPRESSION = "impression"
+
 
 class _Event(Struct, frozen=True, omit_defaults=True, tag_field="kind", gc=False):
     pass
@@ -23,10 +26,15 @@ class Item(_Event, frozen=True, tag="item"):
     expires_at: float | None = None
     hidden: bool = False
     metadata: str | None = None  # JSON text, which holds integers of any size
+    attributes: dict[str, Attribute] | None = None  # what filters, boosts and `distinct` look at
 
 
 class ItemPatch(_Event, frozen=True, tag="item_patch"):
-    """Changes the given fields of an item. Does nothing if the item is unknown or deleted."""
+    """Changes the given fields of an item. Does nothing if the item is unknown or deleted.
+
+    One that is `imported` comes from a file rather than from an editor. It also adds an unknown item, but it still
+    leaves a deleted one deleted, and never shows one that an editor has hidden.
+    """
 
     item_id: str
     title: str | UnsetType = UNSET
@@ -36,6 +44,8 @@ class ItemPatch(_Event, frozen=True, tag="item_patch"):
     expires_at: float | UnsetType | None = UNSET
     hidden: bool | UnsetType = UNSET
     metadata: str | UnsetType | None = UNSET
+    attributes: dict[str, Attribute | None] | UnsetType | None = UNSET  # None removes one, or all
+    imported: bool = False
 
 
 class ItemDeletion(_Event, frozen=True, tag="item_deletion"):
@@ -45,14 +55,28 @@ class ItemDeletion(_Event, frozen=True, tag="item_deletion"):
 
 
 class Interaction(_Event, frozen=True, tag="interaction"):
-    """Something that a user did with an item. A second one with the same `event_id` is dropped."""
+    """Something that a user did with an item. A second one with the same `event_id` is dropped.
+
+    An impression may name a whole list in `item_ids`, in the order shown, in place of `item_id`.
+    """
 
     user_id: str
-    item_id: str
+    item_id: str = ""
     timestamp: float | None = None
     type: str = "view"
     event_id: str | None = None
     recommendation_id: str | None = None
+    item_ids: tuple[str, ...] = ()
+    rating: float | None = None
+    value: float | None = None  # money, for reports
+    context: dict[str, str] | None = None  # such as the country or the device
+
+
+class InteractionDeletion(_Event, frozen=True, tag="interaction_deletion"):
+    """Erases all that one user did with one item."""
+
+    user_id: str
+    item_id: str
 
 
 class UserDeletion(_Event, frozen=True, tag="user_deletion"):
@@ -68,4 +92,4 @@ class UserMerge(_Event, frozen=True, tag="user_merge"):
     source_id: str
 
 
-Event: TypeAlias = Item | ItemPatch | ItemDeletion | Interaction | UserDeletion | UserMerge
+Event: TypeAlias = Item | ItemPatch | ItemDeletion | Interaction | InteractionDeletion | UserDeletion | UserMerge

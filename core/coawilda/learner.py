@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coawilda.arrays import Array, Rows, State, grown
 from coawilda.config import Config
 from coawilda.events import Item
+from coawilda.kernels.arrays import Array, Rows, State, grown
 from coawilda.models.base import Model, Params
 from coawilda.models.registry import build_model, model_class
 from coawilda.models.trending import Trending

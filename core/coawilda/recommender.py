@@ -8,22 +8,22 @@ from typing import Any, NamedTuple, Self, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coawilda.arrays import Rows, State
 from coawilda.config import Config
+from coawilda.data.feedback import Feedback
+from coawilda.data.ledger import Facts
+from coawilda.data.users import place_of
+from coawilda.data.values import to_id, to_seconds, to_text
 from coawilda.events import Event, Interaction, Item
-from coawilda.facts.feedback import Feedback
-from coawilda.facts.ledger import Facts
-from coawilda.facts.users import place_of
+from coawilda.kernels.arrays import Rows, State
 from coawilda.learner import Learner
-from coawilda.lists import ListOptions, Ranking
 from coawilda.models.base import Model, compile_model
 from coawilda.models.registry import name_of
-from coawilda.rebuild import retell
+from coawilda.persistence.rebuild import retell
+from coawilda.persistence.snapshot import File, digest, read_snapshot, write_snapshot
+from coawilda.pipeline.listing import Lister
+from coawilda.pipeline.lists import ListOptions, Ranking
 from coawilda.rehearsal import ITEMS, rehearse
-from coawilda.serving.listing import Lister
-from coawilda.snapshot import File, digest, read_snapshot, write_snapshot
 from coawilda.topics.awilda import Awilda
-from coawilda.values import to_id, to_seconds, to_text
 from coawilda.writer import Applied, Writer
 
 Id = str | int

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from coawilda.data.users import PAST_EVENT, SEEN_ITEM
 from coawilda.events import Interaction, Item, ItemDeletion, UserMerge
-from coawilda.facts.users import PAST_EVENT, SEEN_ITEM
-from coawilda.ragged import Ragged
+from coawilda.kernels.ragged import Ragged
 
 if TYPE_CHECKING:
     from coawilda.recommender import Recommender

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.arrays import Array, Record, Rows, State, grown
 from coawilda.errors import InputError
-from coawilda.jit import inline
-from coawilda.numeric import random_below, random_unit
+from coawilda.kernels.arrays import Array, Record, Rows, State, grown
+from coawilda.kernels.jit import inline
+from coawilda.kernels.numeric import random_below, random_unit
 from coawilda.steps import MOST_NEGATIVES
 
 _RECENT = 1 << 16

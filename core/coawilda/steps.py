@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Layout, Rows
+from coawilda.kernels.arrays import Array, Floats, Layout, Rows
 
 HISTORY = 32
 MOST_NEGATIVES = 96

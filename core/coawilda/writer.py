@@ -9,13 +9,13 @@ import numpy as np
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
-from coawilda.arrays import NO_ROWS, Array, Layout, Rows
+from coawilda.data.catalogue import UNDATED
+from coawilda.data.clock import see_item
+from coawilda.data.ledger import TOUCH, Books, record
 from coawilda.events import Event, Interaction, Item, ItemDeletion, ItemPatch, UserDeletion, UserMerge
-from coawilda.facts.catalogue import UNDATED
-from coawilda.facts.clock import see_item
-from coawilda.facts.ledger import TOUCH, Books, record
+from coawilda.kernels.arrays import NO_ROWS, Array, Layout, Rows
 from coawilda.native.methods import compiled
-from coawilda.serving.ranker import Ranker
+from coawilda.pipeline.ranker import Ranker
 from coawilda.steps import STEP
 
 _RUN = 128  # touches recorded at a time

@@ -4,10 +4,10 @@ import random
 import numpy as np
 import pytest
 
-from coawilda import snapshot
-from coawilda.arrays import Streamed
 from coawilda.errors import NewerFormatError, SnapshotError
-from coawilda.snapshot import digest, read_snapshot, write_snapshot
+from coawilda.kernels.arrays import Streamed
+from coawilda.persistence import snapshot
+from coawilda.persistence.snapshot import digest, read_snapshot, write_snapshot
 
 STATE = {
     "table": np.arange(6, dtype=np.float32).reshape(2, 3),

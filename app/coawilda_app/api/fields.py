@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
 
-from coawilda.values import to_id, to_seconds
+from coawilda.data.values import to_id, to_seconds
 from coawilda_app.api import limits
 
 _SECONDS_AHEAD = limits.DAYS_AHEAD * 86_400

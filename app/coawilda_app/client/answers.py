@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from coawilda.lists import Reason
+from coawilda.pipeline.lists import Reason
 from coawilda.topics.episodes import Episode, Status, Topic
 
 

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 import msgspec
 
+from coawilda.data.values import MILLISECONDS_FROM, to_id
 from coawilda.errors import InputError
 from coawilda.events import Interaction, Item
-from coawilda.values import MILLISECONDS_FROM, to_id
 
 Row: TypeAlias = Item | Interaction | Mapping[str, Any]
 

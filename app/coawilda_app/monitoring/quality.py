@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from coawilda.arrays import Doubles
+from coawilda.kernels.arrays import Doubles
 from coawilda_app.monitoring.shared import Scratch, SharedArray
 
 DEPTH = 100

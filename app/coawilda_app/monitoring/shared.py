@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from coawilda.arrays import Doubles
+from coawilda.kernels.arrays import Doubles
 
 
 class Scratch(msgspec.Struct, frozen=True):

@@ -10,10 +10,10 @@ from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
-from coawilda.arrays import Array
 from coawilda.evaluation import Result
 from coawilda.evaluation.metrics import Estimate
 from coawilda.evaluation.text import TextDrifts
+from coawilda.kernels.arrays import Array
 from coawilda.topics.episodes import Episode
 from coawilda.topics.perplexity import SPAN, Comparison
 from coawilda_app.report import tables

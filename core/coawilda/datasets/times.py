@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from coawilda.data.values import EARLIEST_TIME, LATEST_TIME, MILLISECONDS_FROM
 from coawilda.datasets.database import Database, literal
 from coawilda.datasets.options import ReadOptions
 from coawilda.datasets.table import shown
 from coawilda.errors import InputError
-from coawilda.values import EARLIEST_TIME, LATEST_TIME, MILLISECONDS_FROM
 
 # Only this much is left to DuckDB's cast, which ignores a PM or a zone and reads 01/02/03 as the year 1.
 _PLAIN_ISO = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?Z?)?"

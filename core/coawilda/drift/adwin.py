@@ -5,9 +5,9 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from coawilda.arrays import Doubles, State
 from coawilda.errors import InputError
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Doubles, State
+from coawilda.kernels.jit import inline, kernel
 
 _BUCKETS_PER_SIZE = 5
 _MAX_BUCKETS = 64 * _BUCKETS_PER_SIZE  # sizes double, so no stream can fill these

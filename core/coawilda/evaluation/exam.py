@@ -8,12 +8,12 @@ from itertools import count, islice
 
 import numpy as np
 
-from coawilda.arrays import Array
+from coawilda.data.feedback import Feedback
 from coawilda.datasets.stream import Stream
 from coawilda.evaluation.protocol import Protocol
 from coawilda.evaluation.stopwatch import Stopwatch
 from coawilda.events import Interaction
-from coawilda.facts.feedback import Feedback
+from coawilda.kernels.arrays import Array
 
 QUESTION = np.dtype(
     [

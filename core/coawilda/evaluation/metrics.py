@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from coawilda.arrays import Array, Doubles
+from coawilda.kernels.arrays import Array, Doubles
 
 
 class Estimate(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from coawilda.arrays import Array
 from coawilda.config import Config
 from coawilda.datasets.stream import BATCH_SIZE, Stream
 from coawilda.errors import InputError
@@ -16,6 +15,7 @@ from coawilda.evaluation.inputs import ModelChoices, to_configs, to_stream
 from coawilda.evaluation.protocol import Protocol
 from coawilda.evaluation.result import COVERAGE_LENGTH, Result
 from coawilda.evaluation.stopwatch import Stopwatch
+from coawilda.kernels.arrays import Array
 from coawilda.recommender import Recommender
 
 OnProgress = Callable[[str, float], None]

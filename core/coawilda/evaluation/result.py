@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from coawilda.arrays import Array
 from coawilda.config import Config
 from coawilda.errors import InputError
 from coawilda.evaluation.exam import Exam
 from coawilda.evaluation.metrics import Estimate, difference, flattened, gains, hits, measure, share
 from coawilda.evaluation.protocol import Protocol
+from coawilda.kernels.arrays import Array
 
 COVERAGE_LENGTH = 10
 _CURVE_POINTS = 40

@@ -5,9 +5,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from coawilda.arrays import Array, Doubles, Floats, Record, Rows
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Array, Doubles, Floats, Record, Rows
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.ragged import Lists, push, values_of
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, new_descent, start
 from coawilda.models.parts.partners import new_lists
@@ -15,7 +16,6 @@ from coawilda.models.parts.schedule import begins, new_schedule
 from coawilda.models.parts.settings import Dimension, Pace, Passes, Period, searched
 from coawilda.models.parts.tables import LIMIT
 from coawilda.native.methods import compiled
-from coawilda.ragged import Lists, push, values_of
 from coawilda.steps import Query, Steps
 
 _SPREAD = 0.01

@@ -4,15 +4,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows
 from coawilda.config import Config
-from coawilda.jit import inline
+from coawilda.kernels.arrays import Floats, Rows
+from coawilda.kernels.jit import inline
+from coawilda.kernels.numeric import ONE
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, descend_step, new_descent, products, start
 from coawilda.models.parts.settings import Decay, Dimension, Negatives, Penalty, Rate, Spread
 from coawilda.models.parts.tables import row_mix, table
 from coawilda.native.methods import compiled
-from coawilda.numeric import ONE
 from coawilda.steps import HISTORY, STRANGER, Query, Steps
 
 # The rows of the scratch table.

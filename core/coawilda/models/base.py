@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from coawilda.arrays import Array, Floats, Rows, State, grown
 from coawilda.config import Config
+from coawilda.kernels.arrays import Array, Floats, Rows, State, grown
+from coawilda.kernels.ragged import Ragged
 from coawilda.native.methods import compile_methods, compiled
-from coawilda.ragged import Ragged
 from coawilda.steps import STRANGER, Query, Steps
 from coawilda.topics.config import TopicConfig
 

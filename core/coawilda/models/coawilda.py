@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from coawilda.arrays import Floats, Record, Rows
 from coawilda.config import Config
-from coawilda.jit import inline
+from coawilda.kernels.arrays import Floats, Record, Rows
+from coawilda.kernels.jit import inline
+from coawilda.kernels.numeric import ONE, ZERO, scramble
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, closeness_to_one, new_descent, products, start, stride_of
 from coawilda.models.parts.settings import Penalty, Rate, Spread
 from coawilda.models.parts.tables import row_mix, table
 from coawilda.native.methods import compiled
-from coawilda.numeric import ONE, ZERO, scramble
 from coawilda.steps import Query, Steps
 from coawilda.topics.config import TopicConfig
 

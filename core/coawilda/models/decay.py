@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from coawilda.jit import inline
+from coawilda.kernels.jit import inline
 
 # Puts every real level far above zero, which stands for no events.
 _ORIGIN = 2.0**36

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from coawilda.arrays import Array, Floats
 from coawilda.config import Config
-from coawilda.jit import kernel
+from coawilda.kernels.arrays import Array, Floats
+from coawilda.kernels.jit import kernel
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import learn_online, learn_step, new_descent
 from coawilda.models.parts.replay import Past, Replaying, remember, replay

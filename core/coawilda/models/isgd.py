@@ -1,7 +1,7 @@
 """Incremental matrix factorisation: section 3.3 of the CoAWILDA paper, after Vinagre, Jorge and Gama (2014)."""
 
-from coawilda.arrays import Floats, Rows
 from coawilda.config import Config
+from coawilda.kernels.arrays import Floats, Rows
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, closeness_to_one, learn_online, new_descent, products
 from coawilda.models.parts.settings import Dimension, Penalty, Rate, Spread

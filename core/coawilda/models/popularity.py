@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from coawilda.arrays import Array, Floats, Rows
 from coawilda.config import Config
+from coawilda.kernels.arrays import Array, Floats, Rows
 from coawilda.models.base import Model, Params
 from coawilda.models.parts.ring import slot_of, with_room
 from coawilda.models.parts.settings import StoredEvents, searched

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows
+from coawilda.kernels.arrays import Floats, Rows
+from coawilda.kernels.numeric import random_unit, scramble
 from coawilda.models.base import Model
 from coawilda.native.methods import compiled
-from coawilda.numeric import random_unit, scramble
 from coawilda.steps import Query, Steps
 
 

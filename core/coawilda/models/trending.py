@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Rows
 from coawilda.config import Config
+from coawilda.kernels.arrays import Array, Floats, Rows
+from coawilda.kernels.leaders import BOARD, LEADERS, fill, leaders_of, promote
 from coawilda.models.base import Model, Params
 from coawilda.models.decay import log_count, raised
-from coawilda.models.parts.leaders import BOARD, LEADERS, fill, leaders_of, promote
 from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 

@@ -16,7 +16,7 @@ from numba.core import cgutils, imputils
 from numba.core.typing import templates
 from numba.np.numpy_support import as_dtype
 
-from coawilda.jit import Function, kernel
+from coawilda.kernels.jit import Function, kernel
 from coawilda.native.objects import Instance, checked, made_once, to_native, to_python, type_of, typed_like
 
 

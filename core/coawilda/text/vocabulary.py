@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.arrays import Doubles, Floats, Rows, State
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Doubles, Floats, Rows, State
+from coawilda.kernels.jit import inline, kernel
 from coawilda.text.tokeniser import Terms
 
 UNKNOWN = -1

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows, State
 from coawilda.drift.adwin import Cut
+from coawilda.kernels.arrays import Floats, Rows, State
 from coawilda.text.tokeniser import MAX_TERMS, Tokeniser
 from coawilda.text.vocabulary import Bag, Vocabulary
 from coawilda.topics.config import TopicConfig

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows
-from coawilda.jit import background, inline, kernel
+from coawilda.kernels.arrays import Floats, Rows
+from coawilda.kernels.jit import background, inline, kernel
 from coawilda.text.vocabulary import Bag
 from coawilda.topics.inference import ALPHA
 

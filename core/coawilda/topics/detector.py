@@ -4,9 +4,9 @@ from itertools import repeat
 
 import numpy as np
 
-from coawilda.arrays import Doubles, Floats, Rows, State
 from coawilda.drift.adwin import AdwinBank, Cut
-from coawilda.jit import kernel
+from coawilda.kernels.arrays import Doubles, Floats, Rows, State
+from coawilda.kernels.jit import kernel
 from coawilda.text.vocabulary import Bag
 from coawilda.topics.config import TopicConfig
 from coawilda.topics.episodes import DetectorStatus

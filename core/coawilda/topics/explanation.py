@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.arrays import Doubles
+from coawilda.kernels.arrays import Doubles
 from coawilda.text.vocabulary import UNKNOWN
 from coawilda.topics.episodes import TopicChange, WordChange
 from coawilda.topics.window import Entry

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from coawilda.arrays import Floats
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Floats
+from coawilda.kernels.jit import inline, kernel
 
 ALPHA = 0.1  # the Dirichlet prior of a document's topics
 ETA = 0.1  # the Dirichlet prior of a topic's words

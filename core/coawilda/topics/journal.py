@@ -5,7 +5,7 @@ from collections import deque
 import msgspec
 from msgspec.structs import replace
 
-from coawilda.arrays import State
+from coawilda.kernels.arrays import State
 from coawilda.topics.episodes import Episode
 
 MAX_EPISODES = 200

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coawilda.arrays import Doubles, Floats, Rows, State
-from coawilda.jit import kernel
+from coawilda.kernels.arrays import Doubles, Floats, Rows, State
+from coawilda.kernels.jit import kernel
 from coawilda.topics.inference import ETA, ITERATIONS, bound_per_word, exp_digamma, infer, proportions
 
 _LEAST_SCALE = 1e-9  # well within the range of float32

@@ -8,8 +8,8 @@ from itertools import chain, islice
 import numpy as np
 from msgspec import Struct
 
-from coawilda.arrays import Array
 from coawilda.errors import InputError
+from coawilda.kernels.arrays import Array
 from coawilda.text.tokeniser import Tokeniser
 from coawilda.topics.awilda import Awilda, Document
 from coawilda.topics.config import TopicConfig

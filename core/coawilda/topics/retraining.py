@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows
+from coawilda.kernels.arrays import Floats, Rows
 from coawilda.text.vocabulary import UNKNOWN, Vocabulary
 from coawilda.topics.batch import Corpus, add_counts, corpus_of, first_guess, sweep
 from coawilda.topics.config import TopicConfig

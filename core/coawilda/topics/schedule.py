@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from coawilda.arrays import State
+from coawilda.kernels.arrays import State
 
 FIRST_FIT = 16  # documents
 _GROWTH = 2

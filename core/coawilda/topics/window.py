@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows, State
+from coawilda.kernels.arrays import Floats, Rows, State
 from coawilda.text.vocabulary import Bag
 from coawilda.topics.batch import Corpus, corpus_of
 

@@ -14,8 +14,8 @@ from pydantic import ValidationError
 
 from coawilda import Config, Interaction, Item, Recommender
 from coawilda.events import UserDeletion, UserMerge
+from coawilda.kernels.ragged import Ragged
 from coawilda.models.registry import MODEL_NAMES, model_class, name_of
-from coawilda.ragged import Ragged
 from tests.core.models.streams import (
     GROUPS,
     ITEMS,

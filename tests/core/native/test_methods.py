@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from coawilda.arrays import Floats, Rows
+from coawilda.kernels.arrays import Floats, Rows
 from coawilda.native.methods import compiled
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coawilda.snapshot import digest, read_snapshot, write_snapshot
+from coawilda.persistence.snapshot import digest, read_snapshot, write_snapshot
 from coawilda.topics import journal, window
 from coawilda.topics.awilda import Awilda, Document
 from coawilda.topics.config import TopicConfig

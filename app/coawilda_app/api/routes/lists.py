@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
-from coawilda.lists import Ranking, Reason
+from coawilda.pipeline.lists import Ranking, Reason
 from coawilda.recommender import Recommender
 from coawilda_app.api.errors import unknown
 from coawilda_app.api.forms import Body, Query

@@ -6,20 +6,19 @@ Each item keeps its partners in a small hash table that doubles up to a cap, pas
 from typing import ClassVar
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from coawilda.arrays import NO_ROWS, Array, Floats, Rows, Table
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows, Table
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.marks import mark, new_marks, take_marked
+from coawilda.kernels.numeric import ONE, rough_log2
+from coawilda.kernels.ragged import Lists, Ragged, lacks_room, move_to_end, room_taken, values_of
+from coawilda.kernels.simd import load, spread, store, trailing_zeros, vector_of
+from coawilda.kernels.top_k import roughly_best
 from coawilda.models.base import Params
 from coawilda.models.blend.memo import Memo
 from coawilda.models.blend.signal import Signal
-from coawilda.models.parts.marks import mark, new_marks, take_marked
-from coawilda.native.lanes import lanes_of, load, spread, store
 from coawilda.native.methods import compiled
-from coawilda.numeric import ONE, rough_log2
-from coawilda.ragged import Lists, Ragged, lacks_room, move_to_end, room_taken, values_of
-from coawilda.serving.selection import roughly_best
 from coawilda.steps import Query, Steps
 
 _PARTNER = np.dtype([("item_row", np.int32), ("weight", np.float32)])  # weight 0 marks a free slot
@@ -126,7 +125,7 @@ class Covisits(Signal):
             strength = query.strengths[index] * _damping(totals[query.history[index]])
             fast, slow = strength * fast_fade, strength * slow_fade
             fast_fade, slow_fade = fast_fade * _FAST_FADE, slow_fade * fade
-            by_weight, by_square = lanes_of(fast, slow, 0, 0), lanes_of(0, 0, slow * slow, 0)
+            by_weight, by_square = vector_of(fast, slow, 0, 0), vector_of(0, 0, slow * slow, 0)
             slots = values_of(partners, query.history[index])
             for place in range(len(slots)):
                 partner, weight = np.uint32(slots[place].item_row), slots[place].weight

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows, State, Table
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Floats, Rows, State, Table
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.numeric import copy_rows
+from coawilda.kernels.top_k import place_of_row
 from coawilda.models.base import Model
 from coawilda.models.blend.covisits import Covisits
 from coawilda.models.blend.network import new_features, new_network, scores_of, shares_of, train
@@ -16,8 +18,6 @@ from coawilda.models.blend.topic_factor import TopicFactor
 from coawilda.models.blend.wording import Wording
 from coawilda.models.registry import build_model, model_class
 from coawilda.native.methods import compiled
-from coawilda.numeric import copy_rows
-from coawilda.serving.selection import place_of_row
 from coawilda.steps import Query, Steps
 
 SIGNALS: dict[str, type[Signal]] = {

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coawilda.arrays import Floats, Table
-from coawilda.jit import kernel, view
+from coawilda.kernels.arrays import Floats, Table
+from coawilda.kernels.jit import kernel, view
+from coawilda.kernels.numeric import ONE, ZERO, random_unit, softmax
+from coawilda.kernels.simd import load, maximum, spread, store
 from coawilda.models.parts.tables import row_dot, row_mix, table
-from coawilda.native.lanes import load, spread, store
-from coawilda.numeric import ONE, ZERO, random_unit, softmax
 
 # The rows of a table of weights. A hidden unit's bias follows its last feature.
 _HIDDEN = 16
@@ -78,7 +78,7 @@ def _forward(weights: Table, features: Table) -> Floats:
                 values = load(features, (feature, start), _BLOCK)
                 first += weights[unit, feature] * values
                 second += weights[unit + 1, feature] * values
-            score += weights[_OUTPUT, unit] * max(first, 0) + weights[_OUTPUT, unit + 1] * max(second, 0)
+            score += weights[_OUTPUT, unit] * maximum(first, 0) + weights[_OUTPUT, unit + 1] * maximum(second, 0)
         store(scores, start, score)
     return scores
 

@@ -4,15 +4,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Array, Rows, Table
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Array, Rows, Table
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.leaders import BOARD, drop, leaders_of, promote
+from coawilda.kernels.numeric import ONE, ZERO, rough_log2
 from coawilda.models.base import Params
 from coawilda.models.blend.signal import Signal
 from coawilda.models.decay import believed, lead_of, raised
-from coawilda.models.parts.leaders import BOARD, drop, leaders_of, promote
 from coawilda.native.methods import compiled
-from coawilda.numeric import ONE, ZERO, rough_log2
 from coawilda.steps import STRANGER, Query, Steps
 
 _MINUTE, _HOUR, _DAY = 60.0, 3600.0, 86400.0

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from coawilda.arrays import Rows, Table
-from coawilda.jit import inline, kernel
-from coawilda.numeric import scramble
+from coawilda.kernels.arrays import Rows, Table
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.numeric import scramble
 
 # Each feature's weight before anything is learned.
 REPEAT_FEATURES = {"had before": 0.5, "times had": 1.0, "had lately": 0.2, "had last": 0.0}

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Floats, Rows, Table
 from coawilda.config import Config
+from coawilda.kernels.arrays import Floats, Rows, Table
 from coawilda.models.base import Model, Params
 from coawilda.steps import Query, Steps
 

@@ -9,14 +9,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Record, Rows, Table
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Array, Floats, Record, Rows, Table
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.numeric import random_unit, softmax
+from coawilda.kernels.simd import Vector, load, spread, store, total
 from coawilda.models.base import Params
 from coawilda.models.blend.signal import Signal
-from coawilda.native.lanes import Lanes, load, spread, store, total
 from coawilda.native.methods import compiled
-from coawilda.numeric import random_unit, softmax
 from coawilda.steps import MOST_NEGATIVES, STRANGER, Query, Steps
 
 WIDTH = 32
@@ -95,7 +95,7 @@ def _add_topics(factor: Floats, mixture: Floats, previous: Floats) -> None:
 
 
 @inline
-def _move_items(factors: Table, travel: Floats, rate: float, profile: Lanes, step: Record, errors: Floats) -> Lanes:
+def _move_items(factors: Table, travel: Floats, rate: float, profile: Vector, step: Record, errors: Floats) -> Vector:
     """One AdaGrad step for the chosen item and the negatives. Returns the way that the profile should go."""
     for index in range(len(errors)):
         errors[index] = total(profile * _factor(factors, step.negatives[index - 1] if index else step.item_row))
@@ -114,15 +114,15 @@ def _move_items(factors: Table, travel: Floats, rate: float, profile: Lanes, ste
 
 
 @inline
-def _factor(factors: Table, item_row: int) -> Lanes:
+def _factor(factors: Table, item_row: int) -> Vector:
     return load(factors, (item_row, 0), WIDTH)
 
 
 @inline
-def _part(profiles: Array, user_row: int, part: int) -> Lanes:
+def _part(profiles: Array, user_row: int, part: int) -> Vector:
     return load(profiles, (user_row, part, 0), WIDTH) * (1 / _UNIT)
 
 
 @inline
-def _shrunk(vector: Lanes, keep: float) -> Lanes:
+def _shrunk(vector: Vector, keep: float) -> Vector:
     return vector * min(keep, _LONGEST / np.sqrt(total(vector * vector)))

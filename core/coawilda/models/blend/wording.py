@@ -8,16 +8,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Record, Rows, State, Table
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Array, Floats, Record, Rows, State, Table
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.marks import mark, new_marks, take_marked
+from coawilda.kernels.ragged import Lists, Ragged, push, values_of
+from coawilda.kernels.top_k import roughly_best
 from coawilda.models.base import Params
 from coawilda.models.blend.memo import Memo
 from coawilda.models.blend.signal import Signal
-from coawilda.models.parts.marks import mark, new_marks, take_marked
 from coawilda.native.methods import compiled
-from coawilda.ragged import Lists, Ragged, push, values_of
-from coawilda.serving.selection import roughly_best
 from coawilda.steps import Query, Steps
 
 _TERMS = 16  # kept per item: one cache line

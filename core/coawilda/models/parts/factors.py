@@ -5,13 +5,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Record, Rows
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Array, Floats, Record, Rows
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.numeric import ONE, ZERO, random_unit
 from coawilda.models.base import Model, Params
 from coawilda.models.parts.tables import row_dot, row_mix, table
 from coawilda.native.methods import compiled
-from coawilda.numeric import ONE, ZERO, random_unit
 from coawilda.steps import STRANGER, Query, Steps
 
 _USUAL_WIDTH = 16

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Rows
 from coawilda.config import Config
+from coawilda.kernels.arrays import Array, Floats, Rows
+from coawilda.kernels.marks import mark, new_marks, take_marked
+from coawilda.kernels.ragged import lacks_room, values_of
 from coawilda.models.base import Model, Params
-from coawilda.models.parts.marks import mark, new_marks, take_marked
 from coawilda.models.parts.partners import new_lists, strengthen
 from coawilda.native.methods import compiled
-from coawilda.ragged import lacks_room, values_of
 from coawilda.steps import HISTORY, Query, Steps
 
 _FAINTEST = 0.001  # history items that would weigh less are passed over

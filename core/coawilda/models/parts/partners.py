@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from coawilda.arrays import Array
-from coawilda.jit import inline, kernel
-from coawilda.numeric import shift_on
-from coawilda.ragged import Lists, Ragged, push
+from coawilda.kernels.arrays import Array
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.numeric import shift_on
+from coawilda.kernels.ragged import Lists, Ragged, push
 
 PARTNER = np.dtype([("item_row", np.int32), ("weight", np.float32)])
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.arrays import Array, Floats, Record, Rows
 from coawilda.config import Config
-from coawilda.jit import inline, kernel
+from coawilda.kernels.arrays import Array, Floats, Record, Rows
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.numeric import ONE, ZERO, random_below, scramble
 from coawilda.models.base import Params
 from coawilda.models.parts.factors import Factors, capped, descend, start
 from coawilda.models.parts.ring import slot_of, with_room
-from coawilda.numeric import ONE, ZERO, random_below, scramble
 from coawilda.steps import Steps
 
 # A plain repeat, or an event that was erased, is all zeros.

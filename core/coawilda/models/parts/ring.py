@@ -1,7 +1,7 @@
 """A place for each of the latest steps. Where a step goes follows from its serial, so there is no cursor to keep."""
 
-from coawilda.arrays import Array, grown
-from coawilda.jit import inline
+from coawilda.kernels.arrays import Array, grown
+from coawilda.kernels.jit import inline
 from coawilda.steps import Steps
 
 

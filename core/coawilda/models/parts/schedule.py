@@ -6,8 +6,8 @@ long, and the model at any step does not depend on how steps were batched.
 
 import numpy as np
 
-from coawilda.arrays import Array, Record
-from coawilda.jit import inline
+from coawilda.kernels.arrays import Array, Record
+from coawilda.kernels.jit import inline
 
 _FIRST = 32  # steps
 

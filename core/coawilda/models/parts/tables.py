@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from coawilda.arrays import Table
-from coawilda.jit import inline
-from coawilda.native.lanes import load, spread, store, total
+from coawilda.kernels.arrays import Table
+from coawilda.kernels.jit import inline
+from coawilda.kernels.simd import load, maximum, minimum, spread, store, total
 
 # No element passes this, so no product overflows, and no NaN can arise, however wild the learning rate.
 LIMIT = 100.0
@@ -33,4 +33,4 @@ def row_mix(
     for block in range(target.shape[1] // _LANES):
         start = block * _LANES
         mixed = keep * load(target, (target_row, start), _LANES) + scale * load(source, (source_row, start), _LANES)
-        store(target, (target_row, start), max(min(mixed, LIMIT), -LIMIT))
+        store(target, (target_row, start), maximum(minimum(mixed, LIMIT), -LIMIT))

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import special
 
+from coawilda.kernels.numeric import softmax
 from coawilda.models.blend.network import new_features, new_network, scores_of, shares_of, train
 from coawilda.models.blend.repeats import describe_repeats
-from coawilda.numeric import softmax
 
 
 def random_features(chance, width, count):

@@ -1,0 +1,46 @@
+"""Tells a retry from a new event."""
+
+from array import array
+from hashlib import blake2b
+
+import numpy as np
+
+from coawilda.kernels.arrays import State
+
+
+class EventIds:
+    """Hashes of the latest event ids. Among a million, two collide about once in 10^13 events."""
+
+    def __init__(self) -> None:
+        self._queue = array("Q")
+        self._oldest = 0  # where the window starts in the queue
+        self._hashes: set[int] = set()
+
+    def __contains__(self, event_id: str) -> bool:
+        return _hash(event_id) in self._hashes
+
+    def admit(self, event_id: str, window: int) -> bool:
+        """Remember an id, and say whether it is new."""
+        hashed, hashes = _hash(event_id), self._hashes
+        if hashed in hashes:
+            return False
+        hashes.add(hashed)
+        self._queue.append(hashed)
+        while len(hashes) > window:
+            hashes.remove(self._queue[self._oldest])
+            self._oldest += 1
+        if self._oldest > window // 4:
+            del self._queue[: self._oldest]
+            self._oldest = 0
+        return True
+
+    def state(self) -> State:
+        return {"hashes": np.array(self._queue[self._oldest :], np.uint64)}
+
+    def restore(self, state: State) -> None:
+        self._queue = array("Q", state["hashes"].tobytes())
+        self._hashes = set(self._queue)
+
+
+def _hash(event_id: str) -> int:
+    return int.from_bytes(blake2b(event_id.encode(), digest_size=8).digest())

@@ -1,0 +1,1 @@
+"""Building blocks for compiled code: decorators, SIMD vectors, ragged arrays and top-k selection."""

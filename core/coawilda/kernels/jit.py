@@ -1,0 +1,87 @@
+"""Decorators that compile functions with numba, and a cache that notices edits to the files they call into.
+
+With `NUMBA_DISABLE_JIT=1` the same functions run in the interpreter, where a debugger and coverage reach them.
+With `NUMBA_BOUNDSCHECK=1` compiled code checks every index; otherwise it checks none.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+IS_COMPILING = not numba.config.DISABLE_JIT
+# Enough to vectorise sums. The flags left out would let the compiler assume away NaN and infinity.
+OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+
+_PACKAGE = Path(__file__).parent.parent
+_IMPORT = re.compile(rb"^from coawilda\.([\w.]+) import", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call.
+
+    It keeps the GIL: beside a thread that is saving a snapshot, every release would cost a wait to get it back.
+    """
+    return _compile(function)
+
+
+def background(function: Function) -> Function:
+    """Like `kernel`, for long work in another thread: it lets go of the GIL."""
+    return _compile(function, nogil=True)
+
+
+def inline(function: Function) -> Function:
+    """A small helper that is inlined into the kernels that call it. Called from Python, it is not compiled."""
+    return _register(function, forceinline=True)
+
+
+def jitable(function: Function) -> Function:
+    """Like `inline`, for a larger function that should stay a call."""
+    return _register(function)
+
+
+def view(function: Function) -> Function:
+    """A helper that returns part of an array. Its source is pasted into its callers, and Python can call it too."""
+    return _compile(function, inline="always")
+
+
+def _register(function: Function, **options: object) -> Function:
+    if not IS_COMPILING:
+        return _interpreted(function)
+    return cast(Function, register_jitable(**OPTIONS, **options)(function))
+
+
+def _compile(function: Function, **options: object) -> Function:
+    if not IS_COMPILING:
+        return _interpreted(function)
+    # numba names its cache files after the function, and checks only the function's own source file.
+    function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename))
+    try:
+        return cast(Function, numba.njit(function, cache=True, **OPTIONS, **options))
+    except RuntimeError:  # no folder is writable: compile on every start
+        return cast(Function, numba.njit(function, **OPTIONS, **options))
+
+
+def _interpreted(function: Function) -> Function:
+    """Hashes overflow on purpose, which compiled code does without a warning."""
+    return np.errstate(all="ignore")(function)
+
+
+@cache
+def _fingerprint(path: Path) -> str:
+    """A digest of a source file, of all that it imports from this package, and of whether bounds are checked."""
+    source = path.read_bytes()
+    digest = hashlib.sha256(source + b"%d" % bool(numba.config.BOUNDSCHECK))
+    for module in _IMPORT.findall(source):
+        imported = _PACKAGE.joinpath(*module.decode().split(".")).with_suffix(".py")
+        if imported.exists():
+            digest.update(_fingerprint(imported).encode())
+    return digest.hexdigest()[:8]

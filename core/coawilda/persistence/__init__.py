@@ -1,0 +1,1 @@
+"""Saving a recommender, opening what earlier releases saved, and relearning from the facts."""

@@ -1,0 +1,39 @@
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from coawilda.data.values import to_id, to_seconds
+from coawilda.errors import InputError
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        1700000000,
+        1700000000000,
+        np.int64(1700000000),
+        "1700000000",
+        "2023-11-14T22:13:20",
+        "2023-11-14 23:13:20+01:00",
+        datetime(2023, 11, 14, 22, 13, 20),
+    ],
+)
+def test_every_spelling_of_a_time_gives_the_same_seconds(value):
+    assert to_seconds(value) == 1700000000
+
+
+def test_times_before_1970_are_negative():
+    assert to_seconds("1922-01-01") == to_seconds(-1514764800) == to_seconds(-1514764800000) == -1514764800
+
+
+@pytest.mark.parametrize("value", [True, "soon", "nan", float("inf"), 10**400, 1e17, [1]])
+def test_other_times_are_refused(value):
+    with pytest.raises(InputError):
+        to_seconds(value)
+
+
+@pytest.mark.parametrize("value", ["", True, 1.0, None, "\ud800"])
+def test_other_ids_are_refused(value):
+    with pytest.raises(InputError):
+        to_id(value)
