@@ -4,13 +4,13 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from coawilda.kernels.arrays import Array, Floats, Layout, Rows
+from coawilda.kernels.arrays import Array, Floats, Layout, Rows, record_type
 
 HISTORY = 32
 MOST_NEGATIVES = 96
 
 # One positive interaction, with the facts as they stood just before it.
-STEP = np.dtype(
+STEP = record_type(
     [
         ("serial", np.int64),  # counts steps from 1; a good key for `numeric.scramble`
         ("now", np.float64),  # stream time, this step included

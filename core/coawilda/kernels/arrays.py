@@ -28,6 +28,11 @@ Record: TypeAlias = Any
 State: TypeAlias = dict[str, Any]
 
 
+def record_type(fields: list[Any], align: bool = False) -> np.dtype[Any]:
+    """A structured dtype whose elements have their fields as attributes in the interpreter too, as in a kernel."""
+    return np.dtype((np.record, np.dtype(fields, align=align)))
+
+
 def grown(array: Array, length: int) -> Array:
     """`array` with room for at least `length` rows. New rows are zero, and take no memory until written."""
     if length <= len(array):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from coawilda.kernels.arrays import Array, Rows, State, Streamed, grown
+from coawilda.kernels.arrays import Array, Rows, State, Streamed, grown, record_type
 from coawilda.kernels.jit import background, inline, kernel, view
 
-_SPAN = np.dtype([("start", np.int64), ("length", np.int32), ("room", np.int32)])
+_SPAN = record_type([("start", np.int64), ("length", np.int32), ("room", np.int32)])
 _ROWS_PER_PIECE = 4096
 
 
