@@ -15,21 +15,23 @@ from coawilda.models.parts.partners import new_lists
 from coawilda.models.parts.schedule import begins, new_schedule
 from coawilda.models.parts.settings import Dimension, Pace, Passes, Period, searched
 from coawilda.models.parts.tables import LIMIT
-from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 
 _SPREAD = 0.01
 _USERS, _ITEMS = 0, 1
 
 _SWEEP = np.dtype(
-    [
-        ("confidence", np.float64),
-        ("penalty", np.float64),
-        ("max_row_events", np.int64),
-        ("rows", np.int64, (2,)),  # how many users and items have had events
-        ("row", np.int64),  # the next to solve
-        ("credit", np.int64),  # events that may still be visited at this step; a long row leaves a debt
-    ]
+    (
+        np.record,
+        [
+            ("confidence", np.float64),
+            ("penalty", np.float64),
+            ("max_row_events", np.int64),
+            ("rows", np.int64, (2,)),  # how many users and items have had events
+            ("row", np.int64),  # the next to solve
+            ("credit", np.int64),  # events that may still be visited at this step; a long row leaves a debt
+        ],
+    )
 )
 
 
@@ -71,13 +73,13 @@ class Als(Factors):
         self._start = new_descent(params.dimension, 0, (0, 0), _SPREAD, config.seed)
 
     def learn(self, steps: Steps) -> None:
+        self._check(steps)
         for events in (self.user_events, self.item_events):
             events.make_room(len(steps) * (2 * self._params.max_row_events + 4))
         users = Side(self.users, self.user_events.lists, self.grams[_USERS])
         items = Side(self.items, self.item_events.lists, self.grams[_ITEMS])
         _learn(users, items, self.schedule, self.sweep, self._start, steps)
 
-    @compiled
     def can_score(self, query: Query) -> bool:
         return self._is_started(query.user_row)
 

@@ -1,22 +1,22 @@
 """Asymmetric factors (Paterek 2007), online and with a decay, as in "Alpenglow"."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from coawilda.config import Config
-from coawilda.kernels.arrays import Floats, Rows
-from coawilda.kernels.jit import inline
+from coawilda.kernels.arrays import Array, Floats, Rows
+from coawilda.kernels.jit import kernel
 from coawilda.kernels.numeric import ONE
 from coawilda.models.base import Params
+from coawilda.models.parts.bounds import checked_history, checked_row
 from coawilda.models.parts.factors import Factors, capped, descend_step, new_descent, products, start
 from coawilda.models.parts.settings import Decay, Dimension, Negatives, Penalty, Rate, Spread
 from coawilda.models.parts.tables import row_mix, table
-from coawilda.native.methods import compiled
 from coawilda.steps import HISTORY, STRANGER, Query, Steps
 
 # The rows of the scratch table.
-_TASTE, _CHANGE = 0, 1
+_PROFILE, _CHANGE = 0, 1
 
 
 class AsymmetricParams(Params):
@@ -28,8 +28,17 @@ class AsymmetricParams(Params):
     decay: Decay = 0.85
 
 
+class Profiles(NamedTuple):
+    """What a user's profile is made from, and in."""
+
+    users: Floats  # P, which only SVD++ has
+    history_items: Floats  # Y
+    shares: Floats  # see `_shares`
+    scratch: Floats
+
+
 class Asymmetric(Factors):
-    """A user has no factor. Their taste T is made of a second factor Y of each item in their history, newest first:
+    """A user has no factor. Their profile T is made of a second factor Y of each item in their history, newest first:
 
         T = Σₖ γᵏ Yₖ / √(Σₖ γᵏ),   score = T·Q
 
@@ -52,38 +61,21 @@ class Asymmetric(Factors):
     def negatives(self) -> tuple[int, int]:
         return self._params.negatives, 0
 
-    @compiled
     def learn(self, steps: Steps) -> None:
-        users, items, history_items, scratch = self.users, self.items, self.history_items, self._scratch
-        all_shares, descent = self._shares, self._descent[0]
-        for step in steps:
-            if step.gain == 0:
-                continue
-            user_row, length = step.user_row, step.history_length
-            shares, history, strengths = all_shares[length], step.history[:length], step.strengths[:length]
-            start(history_items, step.item_row, descent, 3 * step.serial + 2)
-            _taste(scratch, users, history_items, shares, user_row, history, strengths)
+        self._check(steps)
+        _learn(self._profiles(), self.items, self._descent, steps)
 
-            row_mix(scratch, _CHANGE, ONE, scratch, _TASTE, -ONE)
-            descend_step(scratch, _TASTE, items, step, descent)
-            row_mix(scratch, _CHANGE, ONE, scratch, _TASTE, ONE)
-
-            if shares[-1] > 0:
-                row_mix(users, user_row, ONE, scratch, _CHANGE, shares[-1])
-            for index in range(length):
-                row_mix(
-                    history_items, history[index], ONE, scratch, _CHANGE, shares[index] * min(strengths[index], ONE)
-                )
-
-    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        shares = self._shares[len(query.history)]
-        _taste(self._scratch, self.users, self.history_items, shares, query.user_row, query.history, query.strengths)
-        return products(self._scratch, _TASTE, self.items, candidates)
+        has_own = self.per_user and query.user_row != STRANGER
+        user_row = checked_row(query.user_row, len(self.users)) if has_own else STRANGER
+        _build_profile(self._profiles(), user_row, *checked_history(query, len(self.items)))
+        return products(self._scratch, _PROFILE, self.items, candidates)
 
-    @compiled
     def can_score(self, query: Query) -> bool:
         return len(query.history) > 0
+
+    def _profiles(self) -> Profiles:
+        return Profiles(self.users, self.history_items, self._shares, self._scratch)
 
 
 def _shares(decay: float, own_share: float) -> Floats:
@@ -93,18 +85,35 @@ def _shares(decay: float, own_share: float) -> Floats:
     return np.column_stack([weights, np.full(HISTORY + 1, own_share)]).astype(np.float32)
 
 
-@inline
-def _taste(
-    scratch: Floats,
-    users: Floats,
-    history_items: Floats,
-    shares: Floats,
-    user_row: int,
-    history: Rows,
-    strengths: Floats,
-) -> None:
+@kernel
+def _learn(profiles: Profiles, items: Floats, descents: Array, steps: Steps) -> None:
+    users, history_items, shares, scratch = profiles
+    descent = descents[0]
+    for step in steps:
+        if step.gain == 0:
+            continue
+        length = step.history_length
+        start(history_items, step.item_row, descent, 3 * step.serial + 2)
+        _build_profile(profiles, np.int64(step.user_row), step.history[:length], step.strengths[:length])
+
+        row_mix(scratch, _CHANGE, ONE, scratch, _PROFILE, -ONE)
+        descend_step(scratch, _PROFILE, items, step, descent)
+        row_mix(scratch, _CHANGE, ONE, scratch, _PROFILE, ONE)
+
+        if shares[length, -1] > 0:
+            row_mix(users, step.user_row, ONE, scratch, _CHANGE, shares[length, -1])
+        for index in range(length):
+            share = shares[length, index] * min(step.strengths[index], ONE)
+            row_mix(history_items, step.history[index], ONE, scratch, _CHANGE, share)
+
+
+@kernel
+def _build_profile(profiles: Profiles, user_row: int | np.int64, history: Rows, strengths: Floats) -> None:
+    """Leaves T in the scratch table, and zeros in its other row."""
+    users, history_items, shares, scratch = profiles
+    length = len(history)
     scratch.fill(0)
-    if shares[-1] > 0 and user_row != STRANGER:
-        row_mix(scratch, _TASTE, ONE, users, user_row, shares[-1])
-    for index in range(len(history)):
-        row_mix(scratch, _TASTE, ONE, history_items, history[index], shares[index] * capped(strengths[index]))
+    if shares[length, -1] > 0 and user_row != STRANGER:
+        row_mix(scratch, _PROFILE, ONE, users, int(user_row), shares[length, -1])
+    for index in range(length):
+        row_mix(scratch, _PROFILE, ONE, history_items, history[index], shares[length, index] * capped(strengths[index]))

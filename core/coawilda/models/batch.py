@@ -21,7 +21,6 @@ from coawilda.models.parts.settings import (
     StoredEvents,
     searched,
 )
-from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 
 
@@ -53,9 +52,9 @@ class Batch(Replaying):
         self._online_descents = self._descent[:0]
 
     def learn(self, steps: Steps) -> None:
+        self._check(steps)
         _learn(self.users, self.items, self._past(steps), self.schedule, self._descent, self._online_descents, steps)
 
-    @compiled
     def can_score(self, query: Query) -> bool:
         return self._is_started(query.user_row)
 

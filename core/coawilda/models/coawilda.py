@@ -1,16 +1,18 @@
 """Algorithm 1 of Al-Ghossein, Murena, Abdessalem, Barré and Cornuéjols (RecSys 2018), and its two variants."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from coawilda.config import Config
-from coawilda.kernels.arrays import Floats, Record, Rows
-from coawilda.kernels.jit import inline
+from coawilda.kernels.arrays import Array, Floats, Record, Rows
+from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import ONE, ZERO, scramble
 from coawilda.models.base import Params
-from coawilda.models.parts.factors import Factors, capped, closeness_to_one, new_descent, products, start, stride_of
+from coawilda.models.parts.bounds import checked_row
+from coawilda.models.parts.factors import Factors, capped, closeness_to_one, new_descent, start, stride_of
 from coawilda.models.parts.settings import Penalty, Rate, Spread
 from coawilda.models.parts.tables import row_mix, table
-from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 from coawilda.topics.config import TopicConfig
 
@@ -27,6 +29,12 @@ class CoAwildaParams(AwildaParams):
 
 class CoLdaParams(CoAwildaParams):
     rate: Rate = 0.05
+
+
+class ItemTables(NamedTuple):
+    factors: Floats  # Q
+    topics: Floats  # θ
+    offsets: Floats  # ε
 
 
 class CoAwilda(Factors):
@@ -50,30 +58,23 @@ class CoAwilda(Factors):
             count, params.rate, (params.user_penalty, params.item_penalty), params.spread, config.seed
         )
 
-    @compiled
     def add_item(self, item_row: int, born: float, serial: int) -> None:
         """Lines 4 and 5."""
-        start(self.offsets, item_row, self._descent[0], scramble(serial, item_row))
-        _join(self.items, self.topics, self.offsets, item_row)
+        _add_item(self._tables(), self._descent, checked_row(item_row, len(self.items)), serial)
 
     def set_topics(self, item_row: int, mixture: Floats, previous: Floats) -> None:
         self.topics[item_row, : len(mixture)] = mixture
         self.items[item_row] = self.topics[item_row] + self.offsets[item_row]
 
-    @compiled
     def learn(self, steps: Steps) -> None:
-        users, items, topics, offsets, descent = self.users, self.items, self.topics, self.offsets, self._descent[0]
-        for step in steps:
-            if step.gain > 0:
-                start(offsets, step.item_row, descent, scramble(step.serial, step.item_row))  # if never posted
-                _join(items, topics, offsets, step.item_row)
-                stride = _move_user(users, items, step, descent)
-                row_mix(offsets, step.item_row, descent.item_keep, users, step.user_row, stride)  # line 13
-                _join(items, topics, offsets, step.item_row)  # line 14
+        self._check(steps)
+        _learn(self.users, self._tables(), self._descent, steps)
 
-    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        return closeness_to_one(products(self.users, query.user_row, self.items, candidates))
+        return closeness_to_one(super().score(query, candidates))
+
+    def _tables(self) -> ItemTables:
+        return ItemTables(self.items, self.topics, self.offsets)
 
 
 class CoLda(CoAwilda):
@@ -99,19 +100,44 @@ class AwildaAlone(Factors):
     def set_topics(self, item_row: int, mixture: Floats, previous: Floats) -> None:
         self.items[item_row, : len(mixture)] = mixture
 
-    @compiled
     def learn(self, steps: Steps) -> None:
-        users, items, descent = self.users, self.items, self._descent[0]
-        for step in steps:
-            if step.gain > 0:
-                _move_user(users, items, step, descent)
+        self._check(steps)
+        _learn_users(self.users, self.items, self._descent, steps)
 
-    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        return closeness_to_one(products(self.users, query.user_row, self.items, candidates))
+        return closeness_to_one(super().score(query, candidates))
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
         return {}  # the likeness of topics is always counted
+
+
+@kernel
+def _add_item(items: ItemTables, descents: Array, row: int, serial: int) -> None:
+    _start_item(items, descents[0], row, serial)
+
+
+@kernel
+def _learn(users: Floats, items: ItemTables, descents: Array, steps: Steps) -> None:
+    descent = descents[0]
+    for step in steps:
+        if step.gain > 0:
+            _start_item(items, descent, step.item_row, step.serial)  # in case it was never posted
+            stride = _move_user(users, items.factors, step, descent)
+            row_mix(items.offsets, step.item_row, descent.item_keep, users, step.user_row, stride)  # line 13
+            _join(items, step.item_row)  # line 14
+
+
+@kernel
+def _learn_users(users: Floats, items: Floats, descents: Array, steps: Steps) -> None:
+    for step in steps:
+        if step.gain > 0:
+            _move_user(users, items, step, descents[0])
+
+
+@inline
+def _start_item(items: ItemTables, descent: Record, row: int, serial: int) -> None:
+    start(items.offsets, row, descent, scramble(serial, row))
+    _join(items, row)
 
 
 @inline
@@ -124,6 +150,7 @@ def _move_user(users: Floats, items: Floats, step: Record, descent: Record) -> n
 
 
 @inline
-def _join(items: Floats, topics: Floats, offsets: Floats, row: int) -> None:
-    row_mix(items, row, ZERO, topics, row, ONE)
-    row_mix(items, row, ONE, offsets, row, ONE)
+def _join(items: ItemTables, row: int) -> None:
+    """Q ← θ + ε"""
+    row_mix(items.factors, row, ZERO, items.topics, row, ONE)
+    row_mix(items.factors, row, ONE, items.offsets, row, ONE)

@@ -9,7 +9,6 @@ from coawilda.models.base import Params
 from coawilda.models.parts.factors import learn_online, learn_step, new_descent
 from coawilda.models.parts.replay import Past, Replaying, remember, replay
 from coawilda.models.parts.settings import Dimension, Negatives, Penalty, Rate, Spread, StoredEvents, searched
-from coawilda.native.methods import compiled
 from coawilda.steps import Steps
 
 
@@ -41,15 +40,12 @@ class Factor(Replaying):
     def negatives(self) -> tuple[int, int]:
         return self._params.negatives, 0
 
-    @compiled
     def learn(self, steps: Steps) -> None:
+        self._check(steps)
         if self._replays:
-            self._learn_with_replays(steps)
+            _learn_with_replays(self.users, self.items, self._past(steps), self._descent, self._replays, steps)
         else:
             learn_online(self.users, self.items, self._descent, steps)
-
-    def _learn_with_replays(self, steps: Steps) -> None:
-        _learn_with_replays(self.users, self.items, self._past(steps), self._descent, self._replays, steps)
 
 
 @kernel

@@ -3,9 +3,8 @@
 from coawilda.config import Config
 from coawilda.kernels.arrays import Floats, Rows
 from coawilda.models.base import Params
-from coawilda.models.parts.factors import Factors, closeness_to_one, learn_online, new_descent, products
+from coawilda.models.parts.factors import Factors, closeness_to_one, learn_online, new_descent
 from coawilda.models.parts.settings import Dimension, Penalty, Rate, Spread
-from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 
 
@@ -31,10 +30,9 @@ class Isgd(Factors):
             params.dimension, params.rate, (params.user_penalty, params.item_penalty), params.spread, config.seed
         )
 
-    @compiled
     def learn(self, steps: Steps) -> None:
+        self._check(steps)
         learn_online(self.users, self.items, self._descent, steps)
 
-    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        return closeness_to_one(products(self.users, query.user_row, self.items, candidates))
+        return closeness_to_one(super().score(query, candidates))

@@ -5,17 +5,18 @@ from pydantic import Field
 
 from coawilda.config import Config
 from coawilda.kernels.arrays import Array, Floats, Rows
+from coawilda.kernels.jit import kernel
 from coawilda.models.base import Model, Params
+from coawilda.models.parts.bounds import ANY_USER, check_steps, checked_rows
 from coawilda.models.parts.ring import slot_of, with_room
 from coawilda.models.parts.settings import StoredEvents, searched
-from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 
 _UNIT = 1024  # counts are whole numbers of these parts, so what leaves the window cancels exactly
 _MOST_GAIN = 1000.0
 _TIE_BREAK = 0.01
 
-_EVENT = np.dtype([("time", np.float64), ("item_row", np.int32), ("amount", np.int32)])
+_EVENT = np.dtype((np.record, [("time", np.float64), ("item_row", np.int32), ("amount", np.int32)]))
 
 
 class PopularityParams(Params):
@@ -44,36 +45,16 @@ class Popularity(Model):
         self.oldest = 1  # the serial of the first step still in the window
         self._window = (params.window_hours or 0) * 3600.0
 
-    @compiled
     def learn(self, steps: Steps) -> None:
+        check_steps(steps, ANY_USER, len(self.totals))
         if self._window:
-            self._make_room(steps)
-        totals, expired, events, oldest, window = self.totals, self.expired, self.events, self.oldest, self._window
-        for step in steps:
-            amount = int(min(step.gain, _MOST_GAIN) * _UNIT + 0.5)
-            totals[step.item_row] += amount
-            if window == 0:
-                continue
-            while oldest < step.serial:
-                event = events[slot_of(events, oldest)]
-                # An event from the future was counted before the clock went back.
-                if 0 <= step.now - event.time < window and step.serial - oldest < len(events):
-                    break
-                expired[event.item_row] += event.amount
-                oldest += 1
-            event = events[slot_of(events, step.serial)]
-            event.time, event.item_row, event.amount = step.now, step.item_row, amount
-        self.oldest = oldest
+            self.events = with_room(self.events, steps, self._params.max_events)
+        self.oldest = int(_count(self.totals, self.expired, self.events, self.oldest, self._window, steps))
 
-    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        totals, expired, scores = self.totals, self.expired, np.empty(len(candidates), np.float32)
-        for place in range(len(candidates)):
-            total, gone = totals[candidates[place]], expired[candidates[place]]
-            scores[place] = (total - gone) / _UNIT + _TIE_BREAK * gone / (gone + 100 * _UNIT)
+        scores = _scores(self.totals, self.expired, checked_rows(candidates, len(self.totals)))
         return self._own_first(query, candidates, scores) if self._params.personal else scores
 
-    @compiled
     def can_score(self, query: Query) -> bool:
         return True
 
@@ -82,12 +63,38 @@ class Popularity(Model):
         erased = gone[self.events["item_row"]]
         self.events["item_row"][erased] = self.events["amount"][erased] = 0
 
-    def _make_room(self, steps: Steps) -> None:
-        self.events = with_room(self.events, steps, self._params.max_events)
-
     def _own_first(self, query: Query, candidates: Rows, scores: Floats) -> Floats:
         if query.repeats is None:
             return scores
         own = np.sort(query.repeats[~np.isin(query.repeats, query.history[query.strengths == 0])])
         times = own.searchsorted(candidates, "right") - own.searchsorted(candidates, "left")
         return times.astype(np.float32) + scores / (scores + np.float32(100))
+
+
+@kernel
+def _count(totals: Array, expired: Array, events: Array, oldest: int, window: float, steps: Steps) -> int:
+    """Returns the serial of the first step that is still in the window."""
+    for step in steps:
+        amount = int(min(step.gain, _MOST_GAIN) * _UNIT + 0.5)
+        totals[step.item_row] += amount
+        if window == 0:
+            continue
+        while oldest < step.serial:
+            event = events[slot_of(events, oldest)]
+            # An event from the future was counted before the clock went back.
+            if 0 <= step.now - event.time < window and step.serial - oldest < len(events):
+                break
+            expired[event.item_row] += event.amount
+            oldest += 1
+        event = events[slot_of(events, step.serial)]
+        event.time, event.item_row, event.amount = step.now, step.item_row, amount
+    return oldest
+
+
+@kernel
+def _scores(totals: Array, expired: Array, candidates: Rows) -> Floats:
+    scores = np.empty(len(candidates), np.float32)
+    for place in range(len(candidates)):
+        total, gone = totals[candidates[place]], expired[candidates[place]]
+        scores[place] = (total - gone) / _UNIT + _TIE_BREAK * gone / (gone + 100 * _UNIT)
+    return scores

@@ -3,9 +3,9 @@
 import numpy as np
 
 from coawilda.kernels.arrays import Floats, Rows
+from coawilda.kernels.jit import kernel
 from coawilda.kernels.numeric import random_unit, scramble
 from coawilda.models.base import Model
-from coawilda.native.methods import compiled
 from coawilda.steps import Query, Steps
 
 
@@ -14,18 +14,20 @@ class Random(Model):
 
     is_personal = False
 
-    @compiled
     def learn(self, steps: Steps) -> None:
         pass
 
-    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
-        key = scramble(query.serial + (self._config.seed << 31), query.user_row)
-        scores = np.empty(len(candidates), np.float32)
-        for place in range(len(candidates)):
-            scores[place] = random_unit(key, candidates[place])
-        return scores
+        salted = query.serial + (self._config.seed << 31)
+        return _hashes(salted, query.user_row, np.ascontiguousarray(candidates, np.int32))
 
-    @compiled
     def can_score(self, query: Query) -> bool:
         return True
+
+
+@kernel
+def _hashes(serial: int, user_row: int, candidates: Rows) -> Floats:
+    key, scores = scramble(serial, user_row), np.empty(len(candidates), np.float32)
+    for place in range(len(candidates)):
+        scores[place] = random_unit(key, candidates[place])
+    return scores

@@ -45,7 +45,7 @@ def test_coawilda_follows_algorithm_1():
 
 
 @pytest.mark.parametrize("name", ["coawilda", "colda", "awilda", "isgd"])
-def test_the_first_papers_factors_rank_by_closeness_to_one(name):
+def test_the_coawilda_papers_factors_rank_by_closeness_to_one(name):
     recommender, model, _, u, _ = before_a_new_pair(name)
     model.users[u] *= 3  # so that some products pass 1
     for item, score in scores_of(recommender, "u0").items():
@@ -99,14 +99,14 @@ def test_replays_learn_more_from_a_short_stream():
 
 
 @pytest.mark.parametrize(("name", "own_share"), [("asymmetric", 0), ("svdpp", 0.5)])
-def test_a_taste_is_the_decayed_history_and_the_users_own_factor(name, own_share):
+def test_a_profile_is_the_decayed_history_and_the_users_own_factor(name, own_share):
     recommender, model, item, u, i = before_a_new_pair(name, decay=0.7)
     history = [item_row(recommender, seen) for seen in reversed(recommender.seen("u0"))]
     weights = 0.7 ** np.arange(len(history))
-    taste = (1 - own_share) * weights @ model.history_items[history] / np.sqrt(weights.sum())
+    profile = (1 - own_share) * weights @ model.history_items[history] / np.sqrt(weights.sum())
     if own_share:
-        taste += own_share * model.users[u]
-    assert_close(scores_of(recommender, "u0")[item], taste @ model.items[i])
+        profile += own_share * model.users[u]
+    assert_close(scores_of(recommender, "u0")[item], profile @ model.items[i])
 
 
 @pytest.mark.parametrize("name", ["coawilda", "factor", "svdpp", "batch", "als"])

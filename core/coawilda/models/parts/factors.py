@@ -10,23 +10,26 @@ from coawilda.kernels.arrays import Array, Floats, Record, Rows
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import ONE, ZERO, random_unit
 from coawilda.models.base import Model, Params
+from coawilda.models.parts.bounds import ANY_USER, check_steps, checked_row, checked_rows
 from coawilda.models.parts.tables import row_dot, row_mix, table
-from coawilda.native.methods import compiled
 from coawilda.steps import STRANGER, Query, Steps
 
 _USUAL_WIDTH = 16
 _MOST_WEIGHT = np.float32(3)  # so that one event cannot outweigh all that came before
 
 _DESCENT = np.dtype(
-    [
-        ("rate", np.float32),
-        ("user_keep", np.float32),  # 1 − ηλ
-        ("item_keep", np.float32),
-        ("spread", np.float32),
-        ("dimension", np.int64),
-        ("negatives", np.int64),  # in the blend, a step carries more than this model asked for
-        ("seed", np.int64),
-    ]
+    (
+        np.record,
+        [
+            ("rate", np.float32),
+            ("user_keep", np.float32),  # 1 − ηλ
+            ("item_keep", np.float32),
+            ("spread", np.float32),
+            ("dimension", np.int64),
+            ("negatives", np.int64),  # in the blend, a step carries more than this model asked for
+            ("seed", np.int64),
+        ],
+    )
 )
 
 
@@ -48,12 +51,13 @@ class Factors(Model):
         super().__init__(params, config)
         self.users, self.items = table(dimension), table(dimension)
 
-    @compiled
     def score(self, query: Query, candidates: Rows) -> Floats:
+        if query.user_row == STRANGER:
+            return np.zeros(len(candidates), np.float32)
         return products(self.users, query.user_row, self.items, candidates)
 
     def likeness(self, query: Query, candidates: Rows) -> dict[str, Floats]:
-        row = query.history.item(0)
+        row, candidates = query.history.item(0), checked_rows(candidates, len(self.items))
         cosines = products(self.items, row, self.items, candidates)
         _to_cosines(self.items, row, candidates, cosines)
         return {"factors": cosines}
@@ -64,31 +68,38 @@ class Factors(Model):
             both = self.users[[user_row, source_row]]
             self.users[user_row] = both.sum(axis=0) / max(1, both.any(axis=1).sum())
 
-    @compiled
     def _is_started(self, user_row: int) -> bool:
         return user_row != STRANGER and bool(self.users[user_row, 0])
 
+    def _check(self, steps: Steps) -> None:
+        check_steps(steps, len(self.users) if self.per_user else ANY_USER, len(self.items))
 
-@kernel
+
 def closeness_to_one(scores: Floats) -> Floats:
     """A model that has only ever seen ones ranks by how near it comes to 1, from either side."""
-    for place in range(len(scores)):
-        scores[place] = -abs(scores[place] - ONE)
+    closeness: Floats = -np.abs(scores - ONE)
+    return closeness
+
+
+def products(users: Floats, user_row: int, items: Floats, candidates: Rows) -> Floats:
+    """P·Q for one row of `users` and each candidate."""
+    if users.shape[1] != items.shape[1]:
+        raise ValueError(f"factors of {users.shape[1]} and {items.shape[1]} elements have no product")
+    scores = np.empty(len(candidates), np.float32)
+    _products(users, checked_row(user_row, len(users)), items, checked_rows(candidates, len(items)), scores)
     return scores
 
 
 @kernel
-def products(users: Floats, user_row: int, items: Floats, candidates: Rows) -> Floats:
-    scores = np.empty(len(candidates), np.float32)
+def _products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
     if users.shape[1] == items.shape[1] == _USUAL_WIDTH:  # the same loop, which the compiler can now unroll
-        _products(users, user_row, items, candidates, scores)
+        _fill_products(users, user_row, items, candidates, scores)
     else:
-        _products(users, user_row, items, candidates, scores)
-    return scores
+        _fill_products(users, user_row, items, candidates, scores)
 
 
 @inline
-def _products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
+def _fill_products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
     for place in range(len(candidates)):
         scores[place] = row_dot(users, user_row, items, candidates[place])
 

@@ -7,24 +7,27 @@ from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import shift_on
 from coawilda.kernels.ragged import Lists, Ragged, push
 
-PARTNER = np.dtype([("item_row", np.int32), ("weight", np.float32)])
+PARTNER = np.dtype((np.record, [("item_row", np.int32), ("weight", np.float32)]))
 
 
 def new_lists() -> Ragged:
     lists = Ragged(PARTNER)
-    lists.warm_up()  # a rehearsal is too short to leave gaps to close
+    lists.warm_up()  # the recommender's own warm-up is too short to leave gaps to close
     return lists
 
 
 @inline
-def strengthen(lists: Lists, row: int, partner: int, weight: np.float32, kept: int) -> None:
-    """A list that reaches twice `kept` is cut to its `kept` strongest. Takes up to `4 * kept + 4` of the room made."""
+def strengthen(lists: Lists, row: int, partner: int, weight: np.float32) -> int:
+    """Add to a partner's weight and return −1; or if the list lacks it, return the offset at which to `insert` it.
+
+    The two are apart so that this one makes no call, which lets the compiler drop its reference counting.
+    """
     span, slots = lists.spans[row], lists.values
     place = _find(slots, span.start, span.length, partner)
     if place < span.start + span.length and slots[place].item_row == partner:
         slots[place].weight += weight
-    else:
-        _insert(lists, row, place - span.start, partner, weight, kept)
+        return -1
+    return int(place - span.start)
 
 
 @inline
@@ -38,7 +41,8 @@ def _find(slots: Array, first: int, count: int, partner: int) -> int:
 
 
 @kernel
-def _insert(lists: Lists, row: int, offset: int, partner: int, weight: np.float32, kept: int) -> None:
+def insert(lists: Lists, row: int, offset: int, partner: int, weight: np.float32, kept: int) -> None:
+    """A list that reaches twice `kept` is cut to its `kept` strongest. Takes up to `4 * kept + 4` of the room made."""
     last = push(lists, row, 2 * kept)
     span = lists.spans[row]
     shift_on(lists.values[span.start + offset : last + 1].view(np.int64))  # as plain words, which move in blocks

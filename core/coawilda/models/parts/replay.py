@@ -14,7 +14,7 @@ from coawilda.models.parts.ring import slot_of, with_room
 from coawilda.steps import Steps
 
 # A plain repeat, or an event that was erased, is all zeros.
-_EVENT = np.dtype([("user_row", np.int32), ("item_row", np.int32), ("gain", np.float32)])
+_EVENT = np.dtype((np.record, [("user_row", np.int32), ("item_row", np.int32), ("gain", np.float32)]))
 
 
 class Past(NamedTuple):

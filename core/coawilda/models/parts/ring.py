@@ -7,7 +7,7 @@ from coawilda.steps import Steps
 
 def with_room(ring: Array, steps: Steps, limit: int) -> Array:
     """The ring, grown to hold these steps. Its size depends on their last serial alone, and so not on batching."""
-    if len(ring) == limit:
+    if len(ring) == limit or not len(steps):
         return ring
     size = min(1 << int(steps["serial"][-1]).bit_length(), limit)
     return grown(ring, size)[:size] if size > len(ring) else ring

@@ -12,14 +12,17 @@ from coawilda.kernels.jit import inline
 _FIRST = 32  # steps
 
 _SCHEDULE = np.dtype(
-    [
-        ("period", np.float64),  # seconds
-        ("passes", np.int64),
-        ("pace", np.int64),
-        ("begun_period", np.float64),  # the number of the period in which the last retraining began
-        ("begun_serial", np.int64),
-        ("left", np.int64),  # of the retraining under way, in units that the model chooses
-    ]
+    (
+        np.record,
+        [
+            ("period", np.float64),  # seconds
+            ("passes", np.int64),
+            ("pace", np.int64),
+            ("begun_period", np.float64),  # the number of the period in which the last retraining began
+            ("begun_serial", np.int64),
+            ("left", np.int64),  # of the retraining under way, in units that the model chooses
+        ],
+    )
 )
 
 
