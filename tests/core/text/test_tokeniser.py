@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from coawilda.errors import InputError
 from coawilda.text import tokeniser
-from coawilda.text.languages import STOP_WORDS
+from coawilda.text.function_words import FUNCTION_WORDS, HOMOGRAPHS
 from coawilda.text.tokeniser import MAX_TERMS, Tokeniser
 from coawilda.topics.config import TopicConfig
 
@@ -31,6 +31,45 @@ words = Tokeniser("none")
 )
 def test_stems_and_stop_words(language, text, terms):
     assert Tokeniser(language)(text) == terms.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Como a IA vai mudar os bancos, e por que NÃO", "ia mudar bancos"),
+        ("Tendências de marketing", "tendências marketing"),
+        ("Die Kunst der Fuge", "kunst fuge"),
+        ("Tasse mit Henkel", "tasse henkel"),
+        ("Sac pour femme", "sac femme"),
+        ("Книги для детей", "книги детей"),
+        ("Ο καφές της ημέρας", "καφές ημέρας"),
+        (
+            "The price of tea in China\nO preço do chá na China, para quem compra",
+            "price tea china preço chá china compra",
+        ),
+        ("Die Hard", "die hard"),
+        ("MAN CAVE DOOR MAT", "man cave door mat"),
+        ("War hat, mint", "war hat mint"),
+        ("Google I/O: AI, OS news", "google ai os news"),
+        ("The men of Los Angeles", "men los angeles"),
+    ],
+)
+def test_stop_words_are_those_of_each_texts_own_languages(text, kept):
+    assert Tokeniser()(text).words == kept.split()
+
+
+def test_a_word_gives_one_term_whatever_language_surrounds_it():
+    tokenise = Tokeniser()
+    assert tokenise("The Docker containers") == tokenise("Os Docker containers para você") == ["docker", "contain"]
+    assert tokenise("Книги") == tokenise("a книга") == ["книг"]
+
+
+def test_the_catalogues_own_language_needs_no_evidence():
+    assert Tokeniser("german")("Die Kunst") == ["kunst"]
+
+
+def test_homographs_are_function_words():
+    assert set(HOMOGRAPHS.split()) <= set(" ".join(FUNCTION_WORDS.values()).split())
 
 
 @pytest.mark.parametrize(
@@ -93,7 +132,7 @@ def test_the_cache_is_bounded_and_changes_nothing(monkeypatch):
     monkeypatch.setattr(tokeniser, "_MAX_CACHED", 3)
     tokenise, text = Tokeniser("none"), "one two three four five one two"
     assert tokenise(text) == text.split()
-    assert len(tokenise._stems) <= 3
+    assert max(len(tokenise._words), len(tokenise._stems)) <= 3
 
 
 def test_terms_remember_their_spelling():
@@ -102,7 +141,7 @@ def test_terms_remember_their_spelling():
 
 
 def test_every_snowball_language_works():
-    assert set(STOP_WORDS) <= set(Stemmer.algorithms())
+    assert set(FUNCTION_WORDS) <= set(Stemmer.algorithms())
     for language in Stemmer.algorithms():
         assert len(Tokeniser(language)("radio taxi")) == 2
 
