@@ -7,11 +7,14 @@ from msgspec import Struct
 
 from coawilda.errors import InputError
 from coawilda.kernels.arrays import Doubles, State
-from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.jit import kernel
 
 _BUCKETS_PER_SIZE = 5
 _MAX_BUCKETS = 64 * _BUCKETS_PER_SIZE  # sizes double, so no stream can fill these
 _LEAST_SIDE = 5
+# A bucket is a row: its size, the time of its first value, a sum for each series, and then a scatter for each, which
+# is the sum of squared distances from the bucket's mean.
+_SIZE, _TIME, _SUMS = 0, 1, 2
 
 
 class Cut(Struct, frozen=True):
@@ -21,6 +24,7 @@ class Cut(Struct, frozen=True):
     size_after: int
     mean_before: float
     mean_after: float
+    began_time: float | None  # that of the first value after the split, if it was given one
 
 
 class AdwinBank:
@@ -37,57 +41,54 @@ class AdwinBank:
     def __init__(self, series: int, delta: float) -> None:
         if not 0 < delta < 1:
             raise InputError(f"delta must lie between 0 and 1, not {delta}")
-        self._delta = delta
-        self._buckets = 0
-        # Oldest bucket first. `scatter` is the sum of squared distances from the bucket's mean.
-        self._sizes = np.zeros(_MAX_BUCKETS)
-        self._sums = np.zeros((_MAX_BUCKETS, series))
-        self._scatter = np.zeros((_MAX_BUCKETS, series))
+        self._series, self._delta = series, delta
+        self._buckets = np.zeros((_MAX_BUCKETS, _SUMS + 2 * series))  # oldest first
+        self._used = 0
 
     @property
     def width(self) -> int:
-        return int(self._sizes[: self._buckets].sum())
+        return int(self._buckets[: self._used, _SIZE].sum())
 
     @property
     def means(self) -> Doubles:
-        return self._mean(0, self._buckets)
+        return self._means_of(self._buckets[: self._used])
 
-    def extend(self, values: Doubles) -> None:
-        """Append observations, one a row, without looking for a cut."""
-        if values.shape[1:] != self._sums.shape[1:]:
-            raise ValueError(f"expected {self._sums.shape[1]} series, got an array of shape {values.shape}")
-        self._buckets = _extend(self._sizes, self._sums, self._scatter, self._buckets, values)
+    def append(self, values: Doubles, time: float | None = None) -> None:
+        """Observe one value of each series, without looking for a cut."""
+        if values.shape != (self._series,):
+            raise ValueError(f"expected {self._series} series, got an array of shape {values.shape}")
+        self._used = _append(self._buckets, self._used, values, math.nan if time is None else float(time))
 
     def cut(self) -> tuple[int, Cut] | None:
         """If a series has changed, drop all before the clearest cut, and return that series and the cut."""
-        end = self._buckets
-        series, start = _clearest_cut(self._sizes, self._sums, self._scatter, end, self._delta)
+        series, start = _clearest_cut(self._buckets, self._used, self._series, self._delta)
         if start == 0:
             return None
-        before = int(self._sizes[:start].sum())
-        means = float(self._mean(0, start)[series]), float(self._mean(start, end)[series])
-        cut = Cut(before, self.width - before, *means)
-        self._buckets -= start
-        for array in (self._sizes, self._sums, self._scatter):
-            array[: self._buckets] = array[start:end]
+        older, newer = self._buckets[:start], self._buckets[start : self._used]
+        began = float(newer[0, _TIME])
+        cut = Cut(
+            size_before=int(older[:, _SIZE].sum()),
+            size_after=int(newer[:, _SIZE].sum()),
+            mean_before=float(self._means_of(older)[series]),
+            mean_after=float(self._means_of(newer)[series]),
+            began_time=None if math.isnan(began) else began,
+        )
+        self._keep(newer)
         return series, cut
 
     def state(self) -> State:
-        used = slice(self._buckets)
-        return {
-            "sizes": self._sizes[used].copy(),
-            "sums": self._sums[used].copy(),
-            "scatter": self._scatter[used].copy(),
-        }
+        return {"buckets": self._buckets[: self._used].copy()}
 
     def restore(self, state: State) -> None:
-        self._buckets = len(state["sizes"])
-        used = slice(self._buckets)
-        self._sizes[used], self._sums[used], self._scatter[used] = state["sizes"], state["sums"], state["scatter"]
+        self._keep(state["buckets"])
 
-    def _mean(self, start: int, end: int) -> Doubles:
-        mean: Doubles = self._sums[start:end].sum(axis=0) / max(1.0, self._sizes[start:end].sum())
-        return mean
+    def _keep(self, buckets: Doubles) -> None:
+        self._used = len(buckets)
+        self._buckets[: self._used] = buckets
+
+    def _means_of(self, buckets: Doubles) -> Doubles:
+        means: Doubles = buckets[:, _SUMS : _SUMS + self._series].sum(axis=0) / max(1.0, buckets[:, _SIZE].sum())
+        return means
 
 
 class Adwin:
@@ -110,11 +111,11 @@ class Adwin:
         """The mean of the window, or 0 while it is empty."""
         return float(self._bank.means[0])
 
-    def update(self, value: float) -> Cut | None:
+    def update(self, value: float, time: float | None = None) -> Cut | None:
         """Observe a value. After a cut, the window holds only the newer side."""
         if not math.isfinite(value):
             raise InputError(f"ADWIN needs finite values, not {value}")
-        self._bank.extend(np.array([[value]], np.float64))
+        self._bank.append(np.array([value], np.float64), time)
         found = self._bank.cut()
         return found[1] if found else None
 
@@ -126,49 +127,50 @@ class Adwin:
 
 
 @kernel
-def _extend(sizes: Doubles, sums: Doubles, scatter: Doubles, buckets: int, values: Doubles) -> int:
-    for row in range(len(values)):
-        sizes[buckets] = 1
-        for s in range(values.shape[1]):
-            sums[buckets, s], scatter[buckets, s] = values[row, s], 0
-        buckets += 1
-        newest = buckets - 1  # of the size that may now have one bucket too many
-        while newest >= _BUCKETS_PER_SIZE and sizes[newest - _BUCKETS_PER_SIZE] == sizes[newest]:
-            newest -= _BUCKETS_PER_SIZE
-            _merge_with_next(sizes, sums, scatter, buckets, newest)
-            buckets -= 1
-    return buckets
-
-
-@inline
-def _merge_with_next(sizes: Doubles, sums: Doubles, scatter: Doubles, buckets: int, bucket: int) -> None:
-    sizes[bucket] *= 2
-    for s in range(sums.shape[1]):
-        gap = sums[bucket, s] - sums[bucket + 1, s]
-        scatter[bucket, s] += scatter[bucket + 1, s] + gap * gap / sizes[bucket]
-        sums[bucket, s] += sums[bucket + 1, s]
-    for later in range(bucket + 1, buckets - 1):
-        sizes[later] = sizes[later + 1]
-        for s in range(sums.shape[1]):
-            sums[later, s], scatter[later, s] = sums[later + 1, s], scatter[later + 1, s]
+def _append(buckets: Doubles, used: int, values: Doubles, time: float) -> int:
+    """Returns how many buckets are then in use."""
+    series = len(values)
+    buckets[used, _SIZE], buckets[used, _TIME] = 1.0, time
+    for s in range(series):
+        buckets[used, _SUMS + s], buckets[used, _SUMS + series + s] = values[s], 0.0
+    bucket = used  # the newest of the size that may now have one bucket too many
+    used += 1
+    while bucket >= _BUCKETS_PER_SIZE and buckets[bucket - _BUCKETS_PER_SIZE, _SIZE] == buckets[bucket, _SIZE]:
+        bucket -= _BUCKETS_PER_SIZE  # the oldest of that size, which takes in the next
+        buckets[bucket, _SIZE] *= 2
+        for total in range(_SUMS, _SUMS + series):
+            scatter, gap = total + series, buckets[bucket, total] - buckets[bucket + 1, total]
+            buckets[bucket, scatter] += buckets[bucket + 1, scatter] + gap * gap / buckets[bucket, _SIZE]
+            buckets[bucket, total] += buckets[bucket + 1, total]
+        used -= 1
+        for later in range(bucket + 1, used):
+            for column in range(buckets.shape[1]):
+                buckets[later, column] = buckets[later + 1, column]
+    return used
 
 
 @kernel
-def _clearest_cut(sizes: Doubles, sums: Doubles, scatter: Doubles, buckets: int, delta: float) -> tuple[int, int]:
+def _clearest_cut(buckets: Doubles, used: int, series: int, delta: float) -> tuple[int, int]:
     """The series that changed and the first bucket after its cut; bucket 0 if none did."""
     width = 0.0
-    for bucket in range(buckets):
-        width += sizes[bucket]
+    for bucket in range(used):
+        width += buckets[bucket, _SIZE]
     if width < 2 * _LEAST_SIDE:
         return 0, 0
     confidence = math.log(2 * math.log(width) / delta)
     best, best_series, best_start = 0.0, 0, 0
-    for s in range(sums.shape[1]):
-        total, variance = _moments(sizes, sums, scatter, buckets, s, width)
+    for s in range(series):
+        total = variance = 0.0
+        for bucket in range(used):
+            total += buckets[bucket, _SUMS + s]
+        for bucket in range(used):
+            gap = buckets[bucket, _SUMS + s] - buckets[bucket, _SIZE] * total / width
+            variance += (buckets[bucket, _SUMS + series + s] + gap * gap / buckets[bucket, _SIZE]) / width
+
         before, sum_before, changed, clearest, start = 0.0, 0.0, False, 0.0, 0
-        for bucket in range(buckets - _LEAST_SIDE):
-            before += sizes[bucket]
-            sum_before += sums[bucket, s]
+        for bucket in range(used - _LEAST_SIDE):
+            before += buckets[bucket, _SIZE]
+            sum_before += buckets[bucket, _SUMS + s]
             after = width - before
             if before < _LEAST_SIDE:
                 continue
@@ -183,18 +185,3 @@ def _clearest_cut(sizes: Doubles, sums: Doubles, scatter: Doubles, buckets: int,
         if changed and clearest > best:
             best, best_series, best_start = clearest, s, start
     return best_series, best_start
-
-
-@inline
-def _moments(
-    sizes: Doubles, sums: Doubles, scatter: Doubles, buckets: int, series: int, width: float
-) -> tuple[float, float]:
-    """The sum and the variance of one series over the window."""
-    total = 0.0
-    for bucket in range(buckets):
-        total += sums[bucket, series]
-    spread = 0.0
-    for bucket in range(buckets):
-        gap = sums[bucket, series] - sizes[bucket] * total / width
-        spread += scatter[bucket, series] + gap * gap / sizes[bucket]
-    return total, spread / width

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from coawilda.config import Config
-from coawilda.kernels.arrays import Array, Doubles, Floats, Record, Rows
+from coawilda.kernels.arrays import Array, Doubles, Floats, Record, Rows, record_type
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.ragged import Lists, push, values_of
 from coawilda.models.base import Params
@@ -20,18 +20,15 @@ from coawilda.steps import Query, Steps
 _SPREAD = 0.01
 _USERS, _ITEMS = 0, 1
 
-_SWEEP = np.dtype(
-    (
-        np.record,
-        [
-            ("confidence", np.float64),
-            ("penalty", np.float64),
-            ("max_row_events", np.int64),
-            ("rows", np.int64, (2,)),  # how many users and items have had events
-            ("row", np.int64),  # the next to solve
-            ("credit", np.int64),  # events that may still be visited at this step; a long row leaves a debt
-        ],
-    )
+_SWEEP = record_type(
+    [
+        ("confidence", np.float64),
+        ("penalty", np.float64),
+        ("max_row_events", np.int64),
+        ("rows", np.int64, (2,)),  # how many users and items have had events
+        ("row", np.int64),  # the next to solve
+        ("credit", np.int64),  # events that may still be visited at this step; a long row leaves a debt
+    ]
 )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from coawilda.config import Config
-from coawilda.kernels.arrays import Array, Floats, Rows
+from coawilda.kernels.arrays import Array, Floats, Rows, record_type
 from coawilda.kernels.jit import kernel
 from coawilda.models.base import Model, Params
 from coawilda.models.parts.bounds import ANY_USER, check_steps, checked_rows
@@ -16,7 +16,7 @@ _UNIT = 1024  # counts are whole numbers of these parts, so what leaves the wind
 _MOST_GAIN = 1000.0
 _TIE_BREAK = 0.01
 
-_EVENT = np.dtype((np.record, [("time", np.float64), ("item_row", np.int32), ("amount", np.int32)]))
+_EVENT = record_type([("time", np.float64), ("item_row", np.int32), ("amount", np.int32)])
 
 
 class PopularityParams(Params):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coawilda.kernels.arrays import Doubles, Floats, Rows, State
-from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.jit import kernel
 from coawilda.text.tokeniser import Terms
 
 UNKNOWN = -1
@@ -45,6 +45,7 @@ class Vocabulary:
         self._rows = _Rows([])
         self._frequencies = np.zeros(capacity + 1)  # the last, which UNKNOWN names, stays zero
         self._documents = 0.0
+        self._places = np.zeros(capacity + 1, np.int32)  # scratch, all zeros between calls
 
     def __len__(self) -> int:
         return len(self.spellings)
@@ -60,16 +61,19 @@ class Vocabulary:
         new = self._rows.terms[len(self.spellings) :]
         self.spellings.extend(map(terms.spelling, new) if isinstance(terms, Terms) else new)
         self._documents += 1
-        rows, counts, weighted = _count(tokens, self._frequencies, self._documents)
-        return Bag(rows, counts), weighted
+        bag = self._bag_of(tokens)
+        self._frequencies[bag.rows] += 1
+        return bag, bag.counts * self.weights(bag.rows)
 
     def look_up(self, terms: list[str]) -> Bag:
         """A document's words, with all new ones as UNKNOWN. Changes nothing."""
-        return Bag(*_tally(np.fromiter(map(self._rows.get, terms, repeat(UNKNOWN)), np.int32, len(terms))))
+        return self._bag_of(np.fromiter(map(self._rows.get, terms, repeat(UNKNOWN)), np.int32, len(terms)))
 
     def weights(self, rows: Rows) -> Floats:
         """What one occurrence of each word counts for: 1, or less if it is in many of the documents."""
-        return _weights(self._frequencies[rows], self._documents)
+        weights = np.empty(len(rows), np.float32)
+        _weigh(self._frequencies.take(rows), self._documents, weights)
+        return weights
 
     def prune(self, protected: Rows | None = None) -> Rows:
         """Shrink to half the capacity, keeping protected words, then common ones, then new ones.
@@ -105,49 +109,30 @@ class Vocabulary:
         self._frequencies[: len(self)] = state["frequencies"]
         self._documents = state["documents"]
 
+    def _bag_of(self, tokens: Rows) -> Bag:
+        counts = np.zeros(len(tokens), np.float32)
+        found = _tally(tokens, counts, self._places)
+        return Bag(tokens[:found], counts[:found])
+
 
 @kernel
-def _tally(rows: Rows) -> tuple[Rows, Floats]:
-    """The distinct values of `rows` in order of appearance, and how often each occurs."""
-    size = 16
-    while size < 2 * len(rows):
-        size *= 2
-    places = np.empty(size, np.int32)  # a hash table with linear probing
-    for slot in range(size):
-        places[slot] = -1
-    distinct = np.empty(len(rows), np.int32)
-    counts = np.empty(len(rows), np.float32)
+def _tally(rows: Rows, counts: Floats, places: Rows) -> int:
+    """Move the distinct rows to the front, in order of appearance, and count each. Returns how many there are."""
     found = 0
-    for row in rows:
-        slot = (row * 40503 >> 4) & (size - 1)
-        while places[slot] >= 0 and distinct[places[slot]] != row:
-            slot = (slot + 1) & (size - 1)
-        if places[slot] < 0:
-            places[slot], distinct[found], counts[found] = found, row, 0
-            found += 1
-        counts[places[slot]] += 1
-    return distinct[:found], counts[:found]
-
-
-@inline
-def _weight(frequency: float, documents: float) -> float:
-    share = frequency / (documents + _PRIOR_DOCUMENTS)
-    return min(1.0, max(_LEAST_WEIGHT, ((1 - share) / (1 - _COMMON_SHARE)) ** 2))
-
-
-@kernel
-def _count(tokens: Rows, frequencies: Doubles, documents: float) -> tuple[Rows, Floats, Floats]:
-    rows, counts = _tally(tokens)
-    weighted = np.empty(len(rows), np.float32)
     for i in range(len(rows)):
-        frequencies[rows[i]] += 1
-        weighted[i] = counts[i] * _weight(frequencies[rows[i]], documents)
-    return rows, counts, weighted
+        row = rows[i]
+        if places[row] == 0:
+            rows[found] = row
+            found += 1
+            places[row] = found
+        counts[places[row] - 1] += 1
+    for i in range(found):
+        places[rows[i]] = 0
+    return found
 
 
 @kernel
-def _weights(frequencies: Doubles, documents: float) -> Floats:
-    weights = np.empty(len(frequencies), np.float32)
+def _weigh(frequencies: Doubles, documents: float, weights: Floats) -> None:
     for i in range(len(weights)):
-        weights[i] = _weight(frequencies[i], documents)
-    return weights
+        rarity = (1 - frequencies[i] / (documents + _PRIOR_DOCUMENTS)) / (1 - _COMMON_SHARE)
+        weights[i] = min(1.0, max(_LEAST_WEIGHT, rarity * rarity))

@@ -68,7 +68,7 @@ class Awilda:
             self._prune()
         bag, weighted = self._vocabulary.add(terms)
         theta = self._learn(bag.rows, weighted)
-        self._window.append(document.item_id, Entry(document.item_row, bag, theta))
+        self._window.append(document.item_id, Entry(document.item_row, bag, theta, float(document.time)))
         self._schedule.count_document()
         if plan := self._watch(document, bag) or self._schedule.refresh(len(self._window), self._window.documents):
             self._prepare(plan)
@@ -85,7 +85,7 @@ class Awilda:
     @property
     def pending_work(self) -> Callable[[], None] | None:
         """A retraining that the next `add` will need. Run it in any thread beforehand, or leave it to `add`."""
-        return self._pending.run if self._pending else None
+        return self._pending.run if self._pending and not self._pending.is_done else None
 
     def warm_up(self) -> None:
         """Compile or load every kernel that learning needs."""
@@ -112,8 +112,8 @@ class Awilda:
         """Score a document. If that reveals a drift, report it and plan the retraining."""
         if self._detector is None:
             return None
-        number = self._window.documents
-        self._journal.points.append((number, float(document.time), self._detector.observe(bag)))
+        number, time = self._window.documents, float(document.time)
+        self._journal.points.append((number, time, self._detector.observe(bag, time)))
         if number % _CHECK_EVERY or (alarm := self._detector.alarm()) is None:
             return None
         detector, cut = alarm
@@ -129,6 +129,8 @@ class Awilda:
             time=float(document.time),
             position=int(document.position),
             document=self._window.documents,
+            began_time=cut.began_time,
+            began_document=self._window.documents - cut.size_after + 1,
             detector=detector,
             size_before=cut.size_before,
             size_after=cut.size_after,

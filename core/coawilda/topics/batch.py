@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coawilda.kernels.arrays import Floats, Rows
-from coawilda.kernels.jit import background, inline, kernel
+from coawilda.kernels.jit import background, kernel
 from coawilda.text.vocabulary import Bag
 from coawilda.topics.inference import ALPHA
 
@@ -28,22 +28,6 @@ def corpus_of(bags: list[Bag]) -> Corpus:
         np.concatenate([np.zeros(0, np.int32), *(bag.rows for bag in bags)]),
         np.concatenate([np.zeros(0, np.float32), *(bag.counts for bag in bags)]),
     )
-
-
-@background
-def first_guess(corpus: Corpus, thetas: Floats, beta: Floats) -> Floats:
-    """φ, each entry's distribution over topics, from θ by document and positive weights by word."""
-    starts, words, _ = corpus
-    phi = np.empty((len(words), beta.shape[1]), np.float32)
-    odds = np.empty(beta.shape[1], np.float32)
-    for d in range(len(thetas)):
-        for j in range(starts[d], starts[d + 1]):
-            for k in range(len(odds)):
-                odds[k] = thetas[d, k] * beta[words[j], k]
-            norm = _reciprocal_sum(odds)
-            for k in range(len(odds)):
-                phi[j, k] = odds[k] * norm
-    return phi
 
 
 @kernel
@@ -71,17 +55,12 @@ def sweep(corpus: Corpus, phi: Floats, by_document: Floats, by_word: Floats, by_
                 own = count * phi[j, k]
                 in_word, in_document = max(by_word[word, k] - own, zero), max(by_document[d, k] - own, zero)
                 odds[k] = (in_word + prior) * (in_document + alpha) * inverse[k]
-            norm = _reciprocal_sum(odds)
+            total = zero
+            for k in range(topics):
+                total += odds[k]
+            norm = np.float32(1) / total
             for k in range(topics):
                 change = count * (odds[k] * norm - phi[j, k])
                 phi[j, k] = odds[k] * norm
                 by_word[word, k] += change
                 by_document[d, k] += change
-
-
-@inline
-def _reciprocal_sum(values: Floats) -> np.float32:
-    total = np.float32(0)
-    for k in range(len(values)):
-        total += values[k]
-    return np.float32(1) / total

@@ -11,7 +11,7 @@ class TopicConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     language: Annotated[str, AfterValidator(known_language)] = Field(
-        default="english", description="Chooses stop words and the Snowball stemmer; `none` for neither."
+        default="english", description="The main language, whose stemmer is used; `none` keeps every word whole."
     )
     count: int = Field(default=20, ge=2, le=200, description="The number of topics.")
     adaptive: bool = Field(default=True, description="Detect drift and retrain. Without it this is online LDA.")

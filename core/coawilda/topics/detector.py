@@ -3,14 +3,14 @@
 from itertools import repeat
 
 import numpy as np
+from msgspec.structs import replace
 
 from coawilda.drift.adwin import AdwinBank, Cut
-from coawilda.kernels.arrays import Doubles, Floats, Rows, State
-from coawilda.kernels.jit import kernel
+from coawilda.kernels.arrays import Floats, Rows, State
 from coawilda.text.vocabulary import Bag
 from coawilda.topics.config import TopicConfig
 from coawilda.topics.episodes import DetectorStatus
-from coawilda.topics.inference import ETA, bound_per_word, infer, proportions
+from coawilda.topics.inference import ETA, bound_per_word, infer, weights_of
 
 _ITERATIONS = 8  # any fixed function of a document serves for detection, converged or not
 _TOPIC_GAIN = 2.0  # ADWIN allows for a range of 1, and a topic seldom moves by more than half of that
@@ -41,11 +41,13 @@ class Detector:
         unknown = np.full(config.count, ETA / totals.max() / 2)
         return cls(rows[known], np.vstack([unknown, (counts + ETA) / totals], dtype=np.float32), config)
 
-    def observe(self, bag: Bag) -> float:
+    def observe(self, bag: Bag, time: float) -> float:
         """Score a document that the model was not trained on. Returns its log-likelihood per word."""
-        scores = _scores(self._beta, self._slots, bag.rows, bag.counts, self._gains)
-        self._adwins.extend(scores)
-        return scores.item(0)
+        posterior = infer(weights_of(self._beta, self._slots.take(bag.rows)), bag.counts, _ITERATIONS)
+        likelihood, scores = bound_per_word(bag.counts, posterior), np.empty(len(self._names))
+        scores[0], scores[1:] = likelihood, _TOPIC_GAIN * posterior.theta
+        self._adwins.append(scores, time)
+        return likelihood
 
     def alarm(self) -> tuple[str, Cut] | None:
         """The series that has changed most clearly, if any has, and its cut."""
@@ -53,7 +55,7 @@ class Detector:
             return None
         series, cut = found
         gain = float(self._gains[series])
-        return self._names[series], Cut(cut.size_before, cut.size_after, cut.mean_before / gain, cut.mean_after / gain)
+        return self._names[series], replace(cut, mean_before=cut.mean_before / gain, mean_after=cut.mean_after / gain)
 
     def status(self) -> tuple[DetectorStatus, ...]:
         """The likelihood's ADWIN, then those of the topics."""
@@ -77,20 +79,3 @@ class Detector:
     def _place(self, rows: Rows) -> None:
         self.rows = rows
         self._slots[rows] = np.arange(1, len(rows) + 1)
-
-
-@kernel
-def _scores(table: Floats, slots: Rows, rows: Rows, counts: Floats, gains: Doubles) -> Doubles:
-    topics = table.shape[1]
-    beta = np.empty((topics, len(rows)), np.float32)
-    for i in range(len(rows)):
-        slot = slots[rows[i]]
-        for k in range(topics):
-            beta[k, i] = table[slot, k]
-    gamma, mix, ratio = infer(beta, counts, _ITERATIONS)
-    scores = np.empty((1, 1 + topics))
-    scores[0, 0] = bound_per_word(counts, gamma, mix, ratio)
-    theta = proportions(gamma)
-    for k in range(topics):
-        scores[0, 1 + k] = gains[1 + k] * theta[k]
-    return scores

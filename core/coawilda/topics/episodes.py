@@ -26,14 +26,16 @@ class Episode(Struct, frozen=True, kw_only=True):
     """One detected change: in the items' text, or in how users behave."""
 
     kind: Literal["text", "behaviour"] = "text"
-    time: float
-    position: int  # events applied when it was detected
+    time: float  # when it was detected
+    position: int  # events applied by then
+    began_time: float | None = None  # when it most likely began, which for a slight change is much earlier
     detector: str
     size_before: int
     size_after: int
     mean_before: float
     mean_after: float
     document: int | None = None  # the number, from 1, of the document that raised the alarm
+    began_document: int | None = None  # the number of the first document after the change
     retrained: tuple[str, ...] = ()
     retrained_on: int = 0  # documents
     rising_words: tuple[WordChange, ...] = ()

@@ -3,13 +3,16 @@
 `beta[k, i]` is the weight of the document's i-th distinct word in topic k. Loops run along the words, because
 there are usually more of them than topics. No loop both stores and sums: whether such a loop is vectorised, and so
 how it rounds, would depend on where its arrays happen to lie in memory.
+
+Kernels here are called from Python rather than from other kernels, which would each compile them over again.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.kernels.arrays import Floats
+from coawilda.kernels.arrays import Floats, Rows
 from coawilda.kernels.jit import inline, kernel
 
 ALPHA = 0.1  # the Dirichlet prior of a document's topics
@@ -19,6 +22,15 @@ ITERATIONS = 20
 # Unused topics are all alike. From an even start they would share every new subject, and stay alike for ever.
 _TILT = 0.2
 _SETTLED = 0.002  # the share of a document's words that may still be moving between topics
+
+
+class Posterior(NamedTuple):
+    """What is inferred of a document. Its expected counts are nᵢ φᵢₖ = mix[k] · beta[k, i] · ratio[i]."""
+
+    theta: Floats  # the mean of its topic proportions
+    gamma: Floats
+    mix: Floats
+    ratio: Floats
 
 
 @inline
@@ -37,16 +49,51 @@ def exp_digamma(x: np.float32) -> np.float32:
     return shifted * power
 
 
-@kernel
-def infer(beta: Floats, counts: Floats, iterations: int) -> tuple[Floats, Floats, Floats]:
-    """The E step. Returns γ, and two factors of the expected counts: nᵢ φᵢₖ = mix[k] · beta[k, i] · ratio[i]."""
+def weights_of(table: Floats, rows: Rows) -> Floats:
+    """These rows of a table by word and topic, in the layout of `beta`."""
+    return table.take(rows, axis=0).T.copy()
+
+
+def infer(beta: Floats, counts: Floats, iterations: int) -> Posterior:
+    """The E step."""
     topics, words = beta.shape
-    gamma, mix, ratio = np.empty(topics, np.float32), np.empty(topics, np.float32), np.empty(words, np.float32)
-    length = _sum(counts)
+    if counts.shape != (words,):
+        raise ValueError(f"{words} words came with counts of shape {counts.shape}")
+    theta, gamma, mix = np.empty(topics, np.float32), np.empty(topics, np.float32), np.empty(topics, np.float32)
+    ratio = np.empty(words, np.float32)
+    _infer(beta, counts, iterations, theta, gamma, mix, ratio)
+    return Posterior(theta, gamma, mix, ratio)
+
+
+def bound_per_word(counts: Floats, posterior: Posterior) -> float:
+    """The lower bound on ln p(document), over its length."""
+    return _bound_per_word(counts, posterior.gamma, posterior.mix, posterior.ratio)
+
+
+@kernel
+def _infer(
+    beta: Floats, counts: Floats, iterations: int, theta: Floats, gamma: Floats, mix: Floats, ratio: Floats
+) -> None:
+    topics, words = beta.shape
+    length, moved = _sum(counts), np.inf
     for k in range(topics):
         gamma[k] = 1 + _TILT * k / topics
-    for _ in range(iterations):
-        _weigh(beta, counts, gamma, mix, ratio)
+    for iteration in range(iterations + 1):
+        mass = _sum(gamma)
+        norm = np.float32(1) / exp_digamma(mass)
+        for k in range(topics):
+            theta[k], mix[k] = gamma[k] / mass, exp_digamma(gamma[k]) * norm
+        for i in range(words):
+            ratio[i] = 0
+        for k in range(topics):
+            weight = mix[k]
+            for i in range(words):
+                ratio[i] += weight * beta[k, i]
+        for i in range(words):
+            ratio[i] = counts[i] / ratio[i]
+        if iteration == iterations or moved < _SETTLED * length:
+            break
+
         moved = 0.0
         for k in range(topics):
             share = np.float32(0)
@@ -55,48 +102,17 @@ def infer(beta: Floats, counts: Floats, iterations: int) -> tuple[Floats, Floats
             updated = ALPHA + mix[k] * share
             moved += abs(updated - gamma[k])
             gamma[k] = updated
-        if moved < _SETTLED * length:
-            break
-    _weigh(beta, counts, gamma, mix, ratio)
-    return gamma, mix, ratio
 
 
 @kernel
-def bound_per_word(counts: Floats, gamma: Floats, mix: Floats, ratio: Floats) -> float:
-    """The lower bound on ln p(document) over its length, from the results of `infer`."""
-    topics, mass = len(gamma), float(_sum(gamma))
-    bound = math.lgamma(topics * ALPHA) - topics * math.lgamma(ALPHA) - math.lgamma(mass)
+def _bound_per_word(counts: Floats, gamma: Floats, mix: Floats, ratio: Floats) -> float:
+    topics = len(gamma)
+    bound = math.lgamma(topics * ALPHA) - topics * math.lgamma(ALPHA) - math.lgamma(float(_sum(gamma)))
     for k in range(topics):
         bound += (ALPHA - gamma[k]) * math.log(mix[k]) + math.lgamma(gamma[k])
     for i in range(len(counts)):
         bound += counts[i] * math.log(counts[i] / ratio[i])
     return float(bound / _sum(counts))
-
-
-@kernel
-def proportions(gamma: Floats) -> Floats:
-    """θ, the mean of a Dirichlet distribution."""
-    theta = np.empty(len(gamma), np.float32)
-    mass = _sum(gamma)
-    for k in range(len(gamma)):
-        theta[k] = gamma[k] / mass
-    return theta
-
-
-@inline
-def _weigh(beta: Floats, counts: Floats, gamma: Floats, mix: Floats, ratio: Floats) -> None:
-    topics, words = beta.shape
-    norm = np.float32(1) / exp_digamma(_sum(gamma))
-    for k in range(topics):
-        mix[k] = exp_digamma(gamma[k]) * norm
-    for i in range(words):
-        ratio[i] = 0
-    for k in range(topics):
-        weight = mix[k]
-        for i in range(words):
-            ratio[i] += weight * beta[k, i]
-    for i in range(words):
-        ratio[i] = counts[i] / ratio[i]
 
 
 @inline

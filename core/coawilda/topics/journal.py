@@ -13,6 +13,8 @@ MAX_POINTS = 2_000
 
 
 class Journal:
+    """Keeps what the dashboard and the report show of drift, within fixed bounds."""
+
     def __init__(self) -> None:
         self.drifts = 0
         self.episodes: list[Episode] = []

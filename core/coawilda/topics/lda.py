@@ -4,7 +4,7 @@ import numpy as np
 
 from coawilda.kernels.arrays import Doubles, Floats, Rows, State
 from coawilda.kernels.jit import kernel
-from coawilda.topics.inference import ETA, ITERATIONS, bound_per_word, exp_digamma, infer, proportions
+from coawilda.topics.inference import ETA, ITERATIONS, bound_per_word, exp_digamma, infer, weights_of
 
 _LEAST_SCALE = 1e-9  # well within the range of float32
 _NEGLIGIBLE = 1e-9  # smaller counts would sink into subnormal numbers, which are slow
@@ -41,14 +41,16 @@ class OnlineLda:
 
     def bound(self, rows: Rows, counts: Floats, vocabulary: int) -> float:
         """The lower bound on a document's log-likelihood, per word."""
-        beta = _expected_beta(self._table, self._totals, self._scale, rows, vocabulary)
-        return bound_per_word(counts, *infer(beta, counts, ITERATIONS))
+        return bound_per_word(counts, infer(self._expected_beta(rows, vocabulary), counts, ITERATIONS))
 
     def learn(self, rows: Rows, counts: Floats, vocabulary: int, rate: float, corpus: float) -> Floats:
         """Take a step of size ρ = `rate` < 1, as if there were D = `corpus` such documents. Returns this one's θ."""
-        beta = _expected_beta(self._table, self._totals, self._scale, rows, vocabulary)
+        beta = self._expected_beta(rows, vocabulary)
+        posterior = infer(beta, counts, ITERATIONS)
         self._fade(1 - rate)
-        return _learn(self._table, self._totals, beta, rows, counts, rate * corpus / self._scale)
+        weight = rate * corpus / self._scale
+        _add_expected_counts(self._table, self._totals, rows, beta, posterior.mix, posterior.ratio, weight)
+        return posterior.theta
 
     def assign(self, rows: Rows, counts: Floats) -> None:
         """Replace the counts of these distinct words."""
@@ -73,6 +75,12 @@ class OnlineLda:
         self._totals = np.array(state["totals"])
         self._scale = state["scale"]
 
+    def _expected_beta(self, rows: Rows, vocabulary: int) -> Floats:
+        """exp E[ln β] for a document's words."""
+        beta = weights_of(self._table, rows)
+        _to_expectations(beta.ravel(), self._totals, self._scale, vocabulary)
+        return beta
+
     def _fade(self, factor: float) -> None:
         self._scale *= factor
         if self._scale < _LEAST_SCALE:
@@ -83,26 +91,21 @@ class OnlineLda:
 
 
 @kernel
-def _expected_beta(table: Floats, totals: Doubles, scale: float, rows: Rows, vocabulary: int) -> Floats:
-    """exp E[ln β] for a document's words."""
-    beta = np.empty((len(totals), len(rows)), np.float32)
-    for i in range(len(rows)):
-        for k in range(len(totals)):
-            beta[k, i] = table[rows[i], k]
-    eta, factor = np.float32(ETA), np.float32(scale)
-    flat = beta.reshape(beta.size)  # one long loop vectorises better than many short ones
-    for j in range(len(flat)):
-        flat[j] = exp_digamma(eta + factor * flat[j])
+def _to_expectations(beta: Floats, totals: Doubles, scale: float, vocabulary: int) -> None:
+    """`beta` is flat, because one long loop vectorises better than many short ones."""
+    eta, factor, words = np.float32(ETA), np.float32(scale), len(beta) // len(totals)
+    for j in range(len(beta)):
+        beta[j] = exp_digamma(eta + factor * beta[j])
     for k in range(len(totals)):
         norm = np.float32(1) / exp_digamma(np.float32(vocabulary * ETA + scale * totals[k]))
-        for i in range(len(rows)):
-            beta[k, i] *= norm
-    return beta
+        for i in range(words):
+            beta[np.uint64(k * words + i)] *= norm
 
 
 @kernel
-def _learn(table: Floats, totals: Doubles, beta: Floats, rows: Rows, counts: Floats, weight: float) -> Floats:
-    gamma, mix, ratio = infer(beta, counts, ITERATIONS)
+def _add_expected_counts(
+    table: Floats, totals: Doubles, rows: Rows, beta: Floats, mix: Floats, ratio: Floats, weight: float
+) -> None:
     for k in range(len(totals)):
         added, factor = 0.0, weight * mix[k]
         for i in range(len(rows)):
@@ -110,4 +113,3 @@ def _learn(table: Floats, totals: Doubles, beta: Floats, rows: Rows, counts: Flo
             table[rows[i], k] += expected
             added += expected
         totals[k] += added
-    return proportions(gamma)

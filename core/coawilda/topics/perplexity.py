@@ -1,4 +1,4 @@
-"""The first paper's comparison of AWILDA with online LDA (section 5.1)."""
+"""The CoAWILDA paper's comparison of AWILDA with online LDA (section 5.1)."""
 
 import math
 from collections import Counter

@@ -7,7 +7,7 @@ import numpy as np
 
 from coawilda.kernels.arrays import Floats, Rows
 from coawilda.text.vocabulary import UNKNOWN, Vocabulary
-from coawilda.topics.batch import Corpus, add_counts, corpus_of, first_guess, sweep
+from coawilda.topics.batch import Corpus, add_counts, corpus_of, sweep
 from coawilda.topics.config import TopicConfig
 from coawilda.topics.detector import Detector
 from coawilda.topics.inference import ALPHA, ETA
@@ -34,6 +34,10 @@ class Retraining:
         self._lock = threading.Lock()
         self._result: Retrained | None = None
 
+    @property
+    def is_done(self) -> bool:
+        return self._result is not None
+
     def run(self) -> None:
         self.result()
 
@@ -59,12 +63,13 @@ def _retrain(
 
     present, smoothing = lda.counts(rows), len(vocabulary) * ETA
     beta = (present + np.float32(ETA)) / (lda.totals + smoothing).astype(np.float32)
-    phi = first_guess(corpus, np.array([entry.theta for entry in entries]), beta)
+    owners = np.repeat(np.arange(len(entries), dtype=np.int32), np.diff(corpus.starts))
+    phi = np.array([entry.theta for entry in entries])[owners] * beta[corpus.words]  # each word's share of each topic
+    phi /= phi.sum(axis=1, keepdims=True)
 
     by_word = _without(corpus, present)
     prior = smoothing + by_word.sum(axis=0) + np.maximum(lda.totals - present.sum(axis=0), 0)
     by_document = np.zeros((len(entries), config.count), np.float32)
-    owners = np.repeat(np.arange(len(entries), dtype=np.int32), np.diff(corpus.starts))
     add_counts(by_word, corpus.words, corpus.counts, phi)
     add_counts(by_document, owners, corpus.counts, phi)
     for _ in range(plan.sweeps):
@@ -102,5 +107,5 @@ def _detector(
     add_counts(counts, corpus.words[: corpus.starts[trained]], corpus.counts, phi)
     detector = Detector.from_counts(rows, counts, config)
     for entry in entries[trained:]:
-        detector.observe(entry.bag)
+        detector.observe(entry.bag, entry.time)
     return detector

@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     item_row: int
     bag: Bag
     theta: Floats
+    time: float
 
 
 class Window:
@@ -59,7 +60,7 @@ class Window:
     def revise(self, thetas: Floats) -> list[tuple[int, Floats]]:
         """Give the latest documents new topics. Returns the item rows and topics of those that are current."""
         stale = [self._entries.pop() for _ in thetas][::-1]
-        self._entries.extend(Entry(row, bag, theta) for (row, bag, _), theta in zip(stale, thetas, strict=True))
+        self._entries.extend(entry._replace(theta=theta) for entry, theta in zip(stale, thetas, strict=True))
         return [(entry.item_row, entry.theta) for entry, item_id in self.named(len(thetas)) if item_id is not None]
 
     def forget(self, item_rows: Iterable[int]) -> None:
@@ -69,7 +70,7 @@ class Window:
     def renumber(self, renumbered: Rows) -> None:
         """Follow a pruning of the vocabulary."""
         self._entries = deque(
-            Entry(item_row, Bag(renumbered[rows], counts), theta) for item_row, (rows, counts), theta in self._entries
+            entry._replace(bag=Bag(renumbered[entry.bag.rows], entry.bag.counts)) for entry in self._entries
         )
 
     def state(self) -> State:
@@ -78,6 +79,7 @@ class Window:
             "item_rows": [entry.item_row for entry in self._entries],
             "corpus": corpus_of([entry.bag for entry in self._entries])._asdict(),
             "thetas": np.array([entry.theta for entry in self._entries], np.float32),
+            "times": [entry.time for entry in self._entries],
             "current": [[item_row, *held] for item_row, held in self._current.items()],
         }
 
@@ -85,7 +87,7 @@ class Window:
         starts, words, counts = (np.array(state["corpus"][name]) for name in Corpus._fields)
         bags = [Bag(words[start:end], counts[start:end]) for start, end in pairwise(starts.tolist())]
         self.documents = state["documents"]
-        self._entries = deque(map(Entry, state["item_rows"], bags, np.array(state["thetas"])))
+        self._entries = deque(map(Entry, state["item_rows"], bags, np.array(state["thetas"]), state["times"]))
         self._words = len(words)
         self._current = {item_row: (number, item_id) for item_row, number, item_id in state["current"]}
 

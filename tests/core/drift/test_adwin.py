@@ -40,12 +40,20 @@ def test_the_cut_describes_both_sides_and_only_the_newer_stays():
     assert not any(map(adwin.update, values[seen:]))
 
 
+def test_a_slight_change_is_found_late_but_dated_from_its_beginning():
+    adwin, values = Adwin(), step(0, 3_000, 3_000, rise=0.025)
+    seen, cut = next((seen, cut) for seen, value in enumerate(values) if (cut := adwin.update(value, 10.0 * seen)))
+    assert seen > 3_400
+    assert cut.began_time == 10.0 * cut.size_before == pytest.approx(30_000, abs=1_500)
+    assert first_cut(Adwin(), values)[1].began_time is None
+
+
 @pytest.mark.parametrize("offset", [0, 1e9])
 def test_a_steady_series_raises_no_alarm_in_logarithmic_memory(offset):
     adwin, values = Adwin(), offset + np.random.default_rng(0).integers(2, size=20_000)
     assert not any(map(adwin.update, values.tolist()))
     assert (adwin.width, adwin.mean) == (20_000, pytest.approx(values.mean()))
-    assert len(adwin.state()["sizes"]) <= 5 * math.log2(20_000)
+    assert len(adwin.state()["buckets"]) <= 5 * math.log2(20_000)
 
 
 def test_a_constant_series_raises_no_alarm_until_it_moves():
@@ -56,7 +64,8 @@ def test_a_constant_series_raises_no_alarm_until_it_moves():
 
 def test_a_bank_names_the_series_that_changed():
     bank = AdwinBank(3, 0.002)
-    bank.extend(np.array([step(0, rise=0), step(1), step(2, rise=0)]).T.copy())
+    for values in zip(step(0, rise=0), step(1), step(2, rise=0), strict=True):
+        bank.append(np.array(values))
     series, cut = bank.cut()
     assert (series, bank.width) == (1, cut.size_after)
 

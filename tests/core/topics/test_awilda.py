@@ -74,7 +74,8 @@ def test_a_shift_is_reported_once_and_explained(texts, place):
     [episode] = awilda.episodes
     assert place < episode.document <= place + 100
     assert (episode.kind, episode.time, episode.position) == ("text", 999 + episode.document, 2 * episode.document - 2)
-    assert episode.document - episode.size_after == pytest.approx(place, abs=10)
+    assert episode.began_document == pytest.approx(place + 1, abs=10)
+    assert episode.began_time == 999 + episode.began_document
     assert (episode.retrained, episode.retrained_on) == (("topic model", "detection model"), episode.size_after)
     assert all(change.after > change.before for change in episode.rising_words + episode.rising_topics)
     assert all(change.after < change.before for change in episode.falling_words + episode.falling_topics)
@@ -168,6 +169,7 @@ def test_pending_work_can_run_in_threads_and_leaves_no_trace(texts):
                 runs = [pool.submit(work), pool.submit(work)]
                 assert digest(eager.state()) == digest(lazy.state())
                 assert [run.result() for run in runs] == [None, None]
+                assert eager.pending_work is None
                 assert digest(eager.state()) == digest(lazy.state())
     assert eager.status().drifts == 1
 

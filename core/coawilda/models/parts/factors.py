@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from coawilda.config import Config
-from coawilda.kernels.arrays import Array, Floats, Record, Rows
+from coawilda.kernels.arrays import Array, Floats, Record, Rows, record_type
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import ONE, ZERO, random_unit
 from coawilda.models.base import Model, Params
@@ -17,19 +17,16 @@ from coawilda.steps import STRANGER, Query, Steps
 _USUAL_WIDTH = 16
 _MOST_WEIGHT = np.float32(3)  # so that one event cannot outweigh all that came before
 
-_DESCENT = np.dtype(
-    (
-        np.record,
-        [
-            ("rate", np.float32),
-            ("user_keep", np.float32),  # 1 − ηλ
-            ("item_keep", np.float32),
-            ("spread", np.float32),
-            ("dimension", np.int64),
-            ("negatives", np.int64),  # in the blend, a step carries more than this model asked for
-            ("seed", np.int64),
-        ],
-    )
+_DESCENT = record_type(
+    [
+        ("rate", np.float32),
+        ("user_keep", np.float32),  # 1 − ηλ
+        ("item_keep", np.float32),
+        ("spread", np.float32),
+        ("dimension", np.int64),
+        ("negatives", np.int64),  # in the blend, a step carries more than this model asked for
+        ("seed", np.int64),
+    ]
 )
 
 

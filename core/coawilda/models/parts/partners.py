@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from coawilda.kernels.arrays import Array
+from coawilda.kernels.arrays import Array, record_type
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import shift_on
 from coawilda.kernels.ragged import Lists, Ragged, push
 
-PARTNER = np.dtype((np.record, [("item_row", np.int32), ("weight", np.float32)]))
+PARTNER = record_type([("item_row", np.int32), ("weight", np.float32)])
 
 
 def new_lists() -> Ragged:

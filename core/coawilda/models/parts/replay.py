@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coawilda.config import Config
-from coawilda.kernels.arrays import Array, Floats, Record, Rows
+from coawilda.kernels.arrays import Array, Floats, Record, Rows, record_type
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import ONE, ZERO, random_below, scramble
 from coawilda.models.base import Params
@@ -14,7 +14,7 @@ from coawilda.models.parts.ring import slot_of, with_room
 from coawilda.steps import Steps
 
 # A plain repeat, or an event that was erased, is all zeros.
-_EVENT = np.dtype((np.record, [("user_row", np.int32), ("item_row", np.int32), ("gain", np.float32)]))
+_EVENT = record_type([("user_row", np.int32), ("item_row", np.int32), ("gain", np.float32)])
 
 
 class Past(NamedTuple):

@@ -6,23 +6,20 @@ long, and the model at any step does not depend on how steps were batched.
 
 import numpy as np
 
-from coawilda.kernels.arrays import Array, Record
+from coawilda.kernels.arrays import Array, Record, record_type
 from coawilda.kernels.jit import inline
 
 _FIRST = 32  # steps
 
-_SCHEDULE = np.dtype(
-    (
-        np.record,
-        [
-            ("period", np.float64),  # seconds
-            ("passes", np.int64),
-            ("pace", np.int64),
-            ("begun_period", np.float64),  # the number of the period in which the last retraining began
-            ("begun_serial", np.int64),
-            ("left", np.int64),  # of the retraining under way, in units that the model chooses
-        ],
-    )
+_SCHEDULE = record_type(
+    [
+        ("period", np.float64),  # seconds
+        ("passes", np.int64),
+        ("pace", np.int64),
+        ("begun_period", np.float64),  # the number of the period in which the last retraining began
+        ("begun_serial", np.int64),
+        ("left", np.int64),  # of the retraining under way, in units that the model chooses
+    ]
 )
 
 
