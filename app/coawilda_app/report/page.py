@@ -17,6 +17,7 @@ from coawilda.kernels.arrays import Array
 from coawilda.topics.episodes import Episode
 from coawilda.topics.perplexity import SPAN, Comparison
 from coawilda_app.report import tables
+from coawilda_app.report.headline import headline
 from coawilda_app.report.markup import element
 from coawilda_app.report.plots import Line, Mark, interval_plot, line_plot
 from coawilda_app.report.tables import Table
@@ -33,16 +34,11 @@ _METHOD = (
 
 
 def ranking_page(results: Sequence[Result], drifts: TextDrifts, description: str) -> str:
-    best = max(results, key=lambda result: result["dcg@100"])
-    lead = (
-        f"{best.model} {'ranks best of these, and ' if len(results) > 1 else ''}had the user's next item in its "
-        f"top 10 for {best['recall@10']:.1%} of {best['scored']:,} events."
-    )
     estimates = {result.model: Estimate(result["dcg@100"], *result["intervals"]["dcg@100"]) for result in results}
     configs = "\n".join(f"{result.model}: {json.dumps(result['config'])}" for result in results)
     return _page(
         "Evaluation",
-        element("p", lead, class_="lead"),
+        element("p", headline(results), class_="lead"),
         interval_plot("DCG@100, with 95% intervals", estimates),
         *map(_table, tables.comparison(results)),
         _table(tables.lengths(results)),
@@ -155,7 +151,10 @@ def _date(time: float, with_minutes: bool = False) -> str:
 
 def _table(table: Table, style: str = "figures") -> Element:
     head = element("tr", *(element("th", name, scope="col") for name in table.columns))
-    rows = (element("tr", *(element("td", cell) for cell in row)) for row in table.rows)
+    rows = []
+    for row in table.rows:  # on a narrow screen a row becomes a block, in which each cell shows its column's name
+        cells = zip(table.columns, row, strict=True)
+        rows.append(element("tr", *(element("td", cell, data_column=name) for name, cell in cells)))
     grid = element("table", element("thead", head), element("tbody", *rows), class_=style)
     note = element("p", table.note, class_="note")
     return element("section", element("h3", table.title), element("div", grid, class_="wide"), note)

@@ -35,6 +35,10 @@ def _overview(results: Sequence[Result]) -> Table:
         note += f" Coverage, and ranks past {first.protocol.cutoffs[-1]:,}, are from a sample of {first['sampled']:,}."
     if others := [f"{result.model} on {result['scored']:,}" for result in results if not first.is_paired_with(result)]:
         note += f" Other feedback weights choose other events, and so scored {', '.join(others)}."
+    if any(result.config.model == "popularity" for result in results):
+        note += (
+            " The popularity model ranks by counts of events. It is not the trending list, in which counts fade."
+        )
     rows = [
         [
             result.model,
@@ -55,7 +59,7 @@ def _leads(results: Sequence[Result]) -> Table:
         verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
         rows.append([result.model, f"{value:+.4f}", f"{low:+.4f} to {high:+.4f}", verdict])
     note = "Paired event by event, which is sharper than whether two intervals overlap."
-    return Table(f"Against {first.model}", ["model", "dcg@100", "95% interval", ""], rows, note)
+    return Table(f"Against {first.model}", ["model", "dcg@100", "95% interval", "verdict"], rows, note)
 
 
 def lengths(results: Sequence[Result]) -> Table:

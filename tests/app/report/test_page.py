@@ -7,6 +7,7 @@ from coawilda.evaluation import Protocol, evaluate
 from coawilda.evaluation.text import find_drifts
 from coawilda.topics.episodes import WordChange
 from coawilda_app.report import page, tables, terminal
+from coawilda_app.report.headline import headline
 from tests.support.browser import chromium
 from tests.support.toy_models import Alike, Latest
 
@@ -23,19 +24,31 @@ def test_the_page_stands_alone_marks_drifts_and_shows_text_as_text(tmp_path):
     page.write(path, page.ranking_page(results, drifts, MARKUP))
 
     with chromium() as launched:
-        tab = launched.new_page(viewport={"width": 400, "height": 800})
+        tab = launched.new_page(viewport={"width": 390, "height": 800})
         requests = []
         tab.on("request", lambda request: requests.append(request.url))
         tab.goto(path.as_uri())
 
         assert requests == [path.as_uri()]
         assert tab.locator("img, b, script").count() == 0
-        for place in ("td", "svg text", ".legend li", "pre", ".words td"):
+        for place in ("td", ".bars span", ".legend li", "pre", ".words td"):
             assert any(MARKUP in text for text in tab.locator(place).all_text_contents())
         curve = tab.get_by_role("img", name="Recall@10")
         assert curve.locator("polyline").count() == 2
         assert curve.locator(".drift").count() == len(while_scoring) > 0
-        assert tab.evaluate("document.documentElement.scrollWidth") <= 400
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+        boxes = tab.locator("svg text, polyline, td").evaluate_all("all => all.map(it => it.getBoundingClientRect())")
+        assert [box for box in boxes if box["left"] < 0 or box["right"] > 390] == []
+        assert curve.locator("text").first.bounding_box()["height"] >= 12
+
+
+def test_the_headline_names_a_winner_only_if_there_is_one():
+    stream = news_stream(items=200, users=40, interactions=1500)
+    latest, twin, chance = evaluate(stream, {"latest": Latest, "twin": Latest, "chance": "random"})
+    assert headline([chance, latest]).startswith("latest ranks best of these")
+    assert headline([latest, twin]).startswith("There is no clear difference between latest and twin. ")
+    assert "between twin and latest, which lead the rest" in headline([chance, twin, latest])
+    assert headline([chance]).startswith("chance had the user's next item")
 
 
 def test_one_undated_miss_still_makes_a_page():
