@@ -6,8 +6,8 @@ from coawilda_app.api.routes import pages
 
 @pytest.fixture(autouse=True)
 def static(tmp_path, monkeypatch):
-    monkeypatch.setattr(pages, "STATIC", tmp_path / "static")
-    pages.STATIC.mkdir()
+    monkeypatch.setattr(pages, "DASHBOARD", tmp_path)
+    (tmp_path / "static").mkdir()
     for name in ("static/index.html", "static/main.js", "static/notes.txt", "outside.js"):
         (tmp_path / name).write_text(name)
 
