@@ -33,7 +33,9 @@ _METHOD = (
 )
 
 
-def ranking_page(results: Sequence[Result], drifts: TextDrifts, description: str) -> str:
+def ranking_page(
+    results: Sequence[Result], drifts: TextDrifts, description: str, more_tables: Sequence[Table] = ()
+) -> str:
     estimates = {result.model: Estimate(result["dcg@100"], *result["intervals"]["dcg@100"]) for result in results}
     configs = "\n".join(f"{result.model}: {json.dumps(result['config'])}" for result in results)
     return _page(
@@ -43,6 +45,7 @@ def ranking_page(results: Sequence[Result], drifts: TextDrifts, description: str
         *map(_table, tables.comparison(results)),
         _table(tables.lengths(results)),
         element("div", *map(_table, tables.groups(results)), class_="pair"),
+        *map(_table, more_tables),
         element("h2", "Over time"),
         *_curves(results, drifts.episodes),
         element("h2", "Drift in the items' text"),
@@ -72,13 +75,21 @@ def perplexity_page(comparison: Comparison, description: str) -> str:
     )
 
 
+def tables_page(title: str, shown: Sequence[Table], description: str) -> str:
+    return _page(title, *map(_table, shown), element("h2", "Data"), element("pre", description))
+
+
 def write(path: Path, page: str) -> None:
     path.write_text(page, encoding="utf-8", errors="replace")  # a file's name need not be Unicode
 
 
 def _curves(results: Sequence[Result], episodes: Sequence[Episode]) -> Iterator[Element]:
     times = results[0].exam.questions["time"]
-    marks = _marks(episodes, lambda at: int(times.searchsorted(at.time)) if times[0] <= at.time <= times[-1] else -1)
+    marks = [
+        _mark(number, episode, int(times.searchsorted(episode.time)), int(times.searchsorted(_began(episode))))
+        for number, episode in enumerate(episodes, 1)
+        if times[0] <= episode.time <= times[-1]
+    ]
     date_of, x_end = _dates(np.arange(len(times)), times), max(result["scored"] for result in results)
     whole = all("dcg" in result["curve"][0] for result in results)
     overall = ("DCG over all items", "dcg") if whole else ("DCG@100", "dcg@100")
@@ -106,7 +117,10 @@ def _likelihood(drifts: TextDrifts) -> Iterator[Element]:
         [_thinned("detection model", documents[window - 1 :], np.convolve(values, np.ones(window) / window, "valid"))],
         x_title="documents",
         date_of=_dates(documents, np.array([point.time for point in drifts.likelihoods])),
-        marks=_marks(drifts.episodes, lambda episode: episode.document or 0),
+        marks=[
+            _mark(number, episode, episode.document or 0, episode.began_document)
+            for number, episode in enumerate(drifts.episodes, 1)
+        ],
     )
 
 
@@ -115,21 +129,34 @@ def _thinned(label: str, xs: Array, ys: Array) -> Line:
     return Line(label, list(zip(xs[kept].tolist(), ys[kept].tolist(), strict=True)))
 
 
-def _marks(episodes: Sequence[Episode], place: Callable[[Episode], float]) -> list[Mark]:
-    return [
-        Mark(place(episode), number, f"Drift {number}, {_date(episode.time)}. Rising: {_words(episode)[0]}")
-        for number, episode in enumerate(episodes, 1)
-    ]
+def _mark(number: int, episode: Episode, detected: float, began: float | None) -> Mark:
+    return Mark(detected, number, f"Drift {number}, {_date(episode.time)}. Rising: {_words(episode)[0]}", began)
 
 
 def _episodes(episodes: Sequence[Episode]) -> Element:
     if not episodes:
         return element("p", "No drift was detected.")
     rows = [
-        [str(number), _date(episode.time), f"{episode.document:,}", episode.detector, *_words(episode)]
+        [
+            str(number),
+            _moment(_began(episode), episode.began_document),
+            _moment(episode.time, episode.document),
+            episode.detector,
+            *_words(episode),
+        ]
         for number, episode in enumerate(episodes, 1)
     ]
-    return _table(Table("Drifts", ["", "date", "document", "detector", "rising words", "falling words"], rows), "words")
+    columns = ["", "began about", "detected", "detector", "rising words", "falling words"]
+    note = "A slight change is detected long after it began, once enough documents have shown it."
+    return _table(Table("Drifts", columns, rows, note), "words")
+
+
+def _began(episode: Episode) -> float:
+    return episode.time if episode.began_time is None else episode.began_time
+
+
+def _moment(time: float, document: int | None) -> str:
+    return ", ".join(filter(None, [_date(time), f"document {document:,}" if document else ""]))
 
 
 def _words(episode: Episode) -> list[str]:

@@ -36,6 +36,10 @@ def test_the_page_stands_alone_marks_drifts_and_shows_text_as_text(tmp_path):
         curve = tab.get_by_role("img", name="Recall@10")
         assert curve.locator("polyline").count() == 2
         assert curve.locator(".drift").count() == len(while_scoring) > 0
+        first = drifts.episodes[0]
+        _, began, detected, *_ = tab.locator(".words td").all_text_contents()
+        assert began.endswith(f"document {first.began_document}")
+        assert detected.endswith(f"document {first.document}")
         assert tab.evaluate("document.documentElement.scrollWidth") <= 390
         boxes = tab.locator("svg text, polyline, td").evaluate_all("all => all.map(it => it.getBoundingClientRect())")
         assert [box for box in boxes if box["left"] < 0 or box["right"] > 390] == []
