@@ -12,13 +12,14 @@ from coawilda.errors import InputError
 from coawilda.events import Interaction, Item
 
 SECONDS_PER_ARTICLE = 600
+START = 1_735_689_600.0
+HALF_LIFE = 15  # of an article's appeal, in articles
 
 _FIRST_CHANGE = 120  # articles
 _BETWEEN_CHANGES = 300
 _STORY_SHARE = 0.7  # of the articles, while a story runs
 _SHELF = 100  # only the latest articles are read
-_HALF_LIFE = 15  # of an article's appeal, in articles
-_STRAY_SHARE = 0.1  # of reads, which ignore the reader's taste
+_STRAY_SHARE = 0.1  # of reads, which ignore the reader's interests
 _LIKED_SHARE = 0.1
 
 
@@ -31,7 +32,7 @@ class _Article(NamedTuple):
 
 
 def news_stream(
-    seed: int = 0, *, items: int = 1_000, users: int = 200, interactions: int = 20_000, start: float = 1_735_689_600.0
+    seed: int = 0, *, items: int = 1_000, users: int = 200, interactions: int = 20_000, start: float = START
 ) -> Stream:
     """Short-lived articles, one every ten minutes from `start`, and readers who each follow a few subjects.
 
@@ -49,18 +50,30 @@ def subject_changes(items: int) -> range:
     return range(_FIRST_CHANGE, items, _BETWEEN_CHANGES)
 
 
+def new_article(rng: random.Random, number: int, time: float) -> tuple[Item, float]:
+    """The article that follows `number` others, and its quality, which is 1 for a typical one."""
+    subject, quality = _subject(rng, number), rng.lognormvariate(0, 0.6)
+    return Item(f"article-{number + 1}", *_write(rng, subject), (subject,), time), quality
+
+
+def new_interests(rng: random.Random) -> tuple[str, ...]:
+    """A reader's subjects: a favourite, which counts twice, a second one, and one kind of breaking story."""
+    favourite, second = rng.sample(REGULAR, 2)
+    return favourite, favourite, second, rng.choice(BREAKING)
+
+
 def _events(
     rng: random.Random, items: int, users: int, interactions: int, start: float
 ) -> Iterator[Item | Interaction]:
     followers = _followers(rng, users)
     shelf: deque[_Article] = deque(maxlen=_SHELF)
     for number in range(items):
-        subject, published = _subject(rng, number), start + number * SECONDS_PER_ARTICLE
-        shelf.append(_Article(number, f"article-{number + 1}", subject, rng.lognormvariate(0, 0.6), set()))
-        title, text = _write(rng, subject)
-        yield Item(shelf[-1].item_id, title, text, (subject,), published)
+        published = start + number * SECONDS_PER_ARTICLE
+        item, quality = new_article(rng, number, published)
+        shelf.append(_Article(number, item.item_id, item.categories[0], quality, set()))
+        yield item
 
-        appeal = list(accumulate(article.appeal * 2 ** ((article.number - number) / _HALF_LIFE) for article in shelf))
+        appeal = list(accumulate(article.appeal * 2 ** ((article.number - number) / HALF_LIFE) for article in shelf))
         reads = interactions * (number + 1) // items - interactions * number // items
         for read in range(reads):
             if found := _next_read(rng, list(shelf), appeal, followers, users):
@@ -71,11 +84,10 @@ def _events(
 
 
 def _followers(rng: random.Random, users: int) -> dict[str, list[int]]:
-    """By subject, its readers. Each has a favourite, which counts twice, a second subject, and one kind of story."""
+    """By subject, its readers."""
     followers: dict[str, list[int]] = {subject: [] for subject in SUBJECTS}
     for reader in range(users):
-        favourite, second = rng.sample(REGULAR, 2)
-        for subject in (favourite, favourite, second, rng.choice(BREAKING)):
+        for subject in new_interests(rng):
             followers[subject].append(reader)
     return followers
 

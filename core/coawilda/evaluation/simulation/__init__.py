@@ -1,0 +1,1 @@
+"""Simulated sites, whose visitors can click only what they are shown."""
