@@ -3,7 +3,7 @@
 Logs store these by tag and field name, so a released name never changes.
 """
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -49,9 +49,13 @@ class ItemPatch(_Event, frozen=True, tag="item_patch"):
 
 
 class ItemDeletion(_Event, frozen=True, tag="item_deletion"):
-    """Drops an item's description. Only an `Item` brings it back."""
+    """Drops an item's description. Only an `Item` brings it back.
+
+    One that is `imported` comes from syncing with a file, so a later imported patch brings the item back too.
+    """
 
     item_id: str
+    imported: bool = False
 
 
 class Interaction(_Event, frozen=True, tag="interaction"):
@@ -92,4 +96,35 @@ class UserMerge(_Event, frozen=True, tag="user_merge"):
     source_id: str
 
 
-Event: TypeAlias = Item | ItemPatch | ItemDeletion | Interaction | InteractionDeletion | UserDeletion | UserMerge
+class Variant(Struct, frozen=True):
+    """One side of an A/B test: its share of the users, from 0 to 1, and the options that it adds to the scenario's."""
+
+    share: float
+    options: dict[str, Any] = {}
+
+
+class Scenario(_Event, frozen=True, tag="scenario"):
+    """Stores list options under a name, or replaces them. With variants it is an A/B test against the first one."""
+
+    name: str
+    options: dict[str, Any] = {}
+    variants: dict[str, Variant] = {}
+
+
+class ScenarioDeletion(_Event, frozen=True, tag="scenario_deletion"):
+    """Drops a scenario and the results of its tests."""
+
+    name: str
+
+
+Event: TypeAlias = (
+    Item
+    | ItemPatch
+    | ItemDeletion
+    | Interaction
+    | InteractionDeletion
+    | UserDeletion
+    | UserMerge
+    | Scenario
+    | ScenarioDeletion
+)

@@ -1,0 +1,88 @@
+"""Item attributes as users write them, checked and turned into the one form that events hold."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+
+from coawilda.data.values import to_text
+from coawilda.errors import InputError
+from coawilda.events import Attribute
+
+MAX_ATTRIBUTES = 500  # of one item
+MAX_NAME_LENGTH = 200
+MAX_STRING_LENGTH = 10_000
+MAX_LIST_LENGTH = 1_000
+SMALLEST_INTEGER, LARGEST_INTEGER = -(2**63), 2**64 - 1  # what the log's MessagePack can hold
+
+CATEGORIES, AGE_HOURS = "categories", "age_hours"
+BUILT_IN = (CATEGORIES, AGE_HOURS)  # filters can name these, and every item has them
+
+
+def to_attributes(given: object) -> dict[str, Attribute] | None:
+    """An item's attributes, or None if it has none. A null value is the same as leaving the name out."""
+    return patched(None, to_attribute_patch(given))
+
+
+def to_attribute_patch(given: object) -> dict[str, Attribute | None] | None:
+    """A change of attributes. None as a value removes that attribute, and None as a whole removes them all."""
+    if given is None:
+        return None
+    if not isinstance(given, Mapping):
+        raise InputError(f"attributes must be an object of names and values, not {given!r:.40}")
+    if len(given) > MAX_ATTRIBUTES:
+        raise InputError(f"an item has at most {MAX_ATTRIBUTES} attributes, not {len(given):,}")
+    return {to_name(name): None if value is None else to_attribute(name, value) for name, value in given.items()}
+
+
+def patched(
+    attributes: Mapping[str, Attribute] | None, patch: Mapping[str, Attribute | None] | None
+) -> dict[str, Attribute] | None:
+    """The attributes that a patch leaves, or None if there are none."""
+    if patch is None:
+        return None
+    return {name: value for name, value in {**(attributes or {}), **patch}.items() if value is not None} or None
+
+
+def to_name(name: object) -> str:
+    if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InputError(f"an attribute's name is a string of 1 to {MAX_NAME_LENGTH} characters, not {name!r:.40}")
+    if name.startswith("$"):
+        raise InputError(f"attribute {name!r}: a name cannot start with $, which marks a filter's operators")
+    if name in BUILT_IN:
+        raise InputError(f"attribute {name!r}: filters already use this name for the item's own; choose another")
+    return to_text(name)
+
+
+def to_attribute(name: str, value: object) -> Attribute:
+    """One attribute's value. `name` is only for the error's message."""
+    if not isinstance(value, list | tuple):
+        return to_scalar(name, value)
+    if len(value) > MAX_LIST_LENGTH:
+        raise InputError(f"attribute {name!r}: a list holds at most {MAX_LIST_LENGTH:,} strings, not {len(value):,}")
+    return tuple(_to_string(name, member) for member in value)
+
+
+def to_scalar(name: str, value: object) -> bool | int | float | str:
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return _to_string(name, value)
+    if isinstance(value, int | Integral):
+        if not SMALLEST_INTEGER <= int(value) <= LARGEST_INTEGER:
+            raise InputError(f"attribute {name!r}: an integer must fit in 64 bits; send a longer one as a string")
+        return int(value)
+    if isinstance(value, float | Real):
+        if not math.isfinite(value):
+            raise InputError(f"attribute {name!r}: a number must be finite, not {value}")
+        return float(value)
+    raise InputError(
+        f"attribute {name!r}: a value is a number, a string, a boolean or a list of strings, not {value!r:.40}"
+    )
+
+
+def _to_string(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"attribute {name!r}: a list holds only strings, not {value!r:.40}")
+    if len(value) > MAX_STRING_LENGTH:
+        raise InputError(f"attribute {name!r}: a string has at most {MAX_STRING_LENGTH:,} characters")
+    return to_text(value)
