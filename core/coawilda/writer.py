@@ -151,7 +151,7 @@ class Writer:
     def _patch_item(self, patch: ItemPatch, received: float | None) -> None:
         catalogue = self._facts.catalogue
         if (row := catalogue.find(patch.item_id)) is not None:
-            changes = {name: value for name, value in asdict(patch).items() if value is not UNSET}
+            changes = {name: value for name, value in asdict(patch).items() if value is not UNSET and name != "imported"}
             self._put_item(replace(catalogue.description(row), **changes), received)
 
     def _delete_item(self, item_id: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,17 +17,18 @@ from coawilda_app.api.errors import ApiError, details_of, from_exception, invali
 from coawilda_app.api.gateway import Gateway
 from coawilda_app.api.guard import guard_for
 from coawilda_app.api.openapi import refusals, specification
-from coawilda_app.api.routes import items, lists, users
+from coawilda_app.api.routes import interactions, items, lists, segment, users
 from coawilda_app.api.routes.pages import pages
 from coawilda_app.api.routes.status import probes, reports
 from coawilda_app.api.routing import Router
 from coawilda_app.api.service import Service
 from coawilda_app.api.settings import ApiSettings
+from coawilda_app.api.tokens import token_guard_for
 from coawilda_app.engine import Engine, Unavailable
 from coawilda_app.monitoring.monitor import Monitor
 from coawilda_app.monitoring.shared import Scratch
 
-TABLE = [*lists.routes, *items.routes, *users.routes]
+TABLE = [*lists.routes, *items.routes, *interactions.routes, *users.routes, *segment.routes]
 
 
 def create_app(settings: ApiSettings, engine: Engine) -> Gateway:
@@ -34,18 +36,26 @@ def create_app(settings: ApiSettings, engine: Engine) -> Gateway:
     monitor = Monitor(Scratch(engine.shared_dir, engine.worker), _templates(), settings.live_quality)
     engine.apply_hook = monitor.apply
     service = Service(engine, monitor, guard_for(settings))
-    return Gateway(service, Router(TABLE), _fastapi(service))
+    fastapi = _fastapi()
+    fastapi.state.service = service
+    return Gateway(service, Router(TABLE), fastapi, token_guard_for(settings), settings.origins)
+
+
+def openapi_document() -> dict[str, Any]:
+    """What `/openapi.json` answers, with no service running."""
+    return _fastapi().openapi()
 
 
 def _templates() -> list[tuple[str, str]]:
     others = [route for router in (reports, probes, pages) for route in router.routes if isinstance(route, APIRoute)]
     return [
         *((route.method, route.path) for route in TABLE),
+        *(("HEAD", route.path) for route in TABLE if route.method == "GET"),
         *((method, route.path) for route in others for method in ("GET", "HEAD")),
     ]
 
 
-def _fastapi(service: Service) -> FastAPI:
+def _fastapi() -> FastAPI:
     app = FastAPI(
         title="coawilda",
         summary="Real-time recommendations from item text and user interactions.",
@@ -56,7 +66,6 @@ def _fastapi(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys((ApiError, Unavailable, HTTPException, RequestValidationError, 500), _refuse),
     )
-    app.state.service = service
     app.include_router(reports, responses=refusals(401, 403, 422, 503))
     app.include_router(probes, responses=refusals(503))
     app.include_router(pages)

@@ -16,12 +16,15 @@ logger = logging.getLogger(__name__)
 # Status: the code that clients match on, and what it means.
 CODES = {
     400: ("malformed", "The request is not HTTP, or its body is not JSON."),
-    401: ("unauthorized", "The key is missing or wrong."),
-    403: ("forbidden", "The key may not write, or a web page called a service that has no key."),
-    404: ("not_found", "There is no such route, item or user."),
+    401: ("unauthorized", "The key or token is missing, wrong or expired."),
+    403: ("forbidden", "The key or token does not allow this, or the calling page's origin is not allowed."),
+    404: ("not_found", "There is no such route, item, user or scenario."),
     405: ("method_not_allowed", "The route does not take this method."),
+    408: ("timeout", "The body stopped arriving. Nothing was applied."),
     413: ("too_large", "The request is past a limit on its size or its number of rows."),
+    415: ("unsupported_encoding", "The body is packed with something other than gzip."),
     422: ("invalid", "A value cannot be used. Nothing was applied."),
+    429: ("rate_limited", "The token's user has called too often. Try again after `Retry-After` seconds."),
     500: ("internal", "A fault in the service, which its log describes."),
     503: ("unavailable", "Try again after `Retry-After` seconds. A write may or may not have been stored."),
 }
@@ -89,4 +92,5 @@ def _detail(error: Mapping[str, Any], first_row: int) -> Detail:
 
 
 def _field(place: Iterable[str | int]) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else step[:200] for step in place)
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:200]}" for step in place if step != "[key]")
+    return "".join(steps).removeprefix(".")

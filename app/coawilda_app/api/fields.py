@@ -1,64 +1,81 @@
 """The kinds of value that requests hold: each one's check and its OpenAPI schema."""
 
 import json
-import time
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
+from pydantic import AfterValidator, Field, GetPydanticSchema, PlainValidator, WithJsonSchema
+from pydantic_core import core_schema
 
-from coawilda.data.values import to_id, to_seconds
+from coawilda.data.attributes import to_attribute_patch, to_attributes
+from coawilda.data.values import to_seconds
 from coawilda_app.api import limits
 
-_SECONDS_AHEAD = limits.DAYS_AHEAD * 86_400
+JSON_IN_QUERY = object()  # marks a field that a query string holds as JSON
 
 
-def _not_far_ahead(value: object) -> float:
-    seconds = to_seconds(value)
-    if seconds > time.time() + _SECONDS_AHEAD:
-        raise ValueError(f"{value!r:.40} is more than {limits.DAYS_AHEAD} days in the future")
-    return seconds
+def _id_schema(*_: object) -> core_schema.CoreSchema:
+    """An id that is already text passes with no call into Python, which matters in a large batch."""
+    text = core_schema.str_schema(min_length=1, max_length=limits.ID_LENGTH, strict=True)
+    digits = core_schema.no_info_after_validator_function(str, core_schema.int_schema(strict=True))
+    return core_schema.union_schema(
+        [text, core_schema.chain_schema([digits, text])],
+        mode="left_to_right",
+        custom_error_type="id",
+        custom_error_message=f"an id is an integer, or 1 to {limits.ID_LENGTH:,} characters of valid Unicode",
+    )
 
 
 def _to_json_text(value: object) -> str:
     if not isinstance(value, dict):
         raise ValueError("this must be an object")
-    if not _nests_within(value, limits.METADATA_DEPTH):
-        raise ValueError(f"this nests deeper than {limits.METADATA_DEPTH} levels")
+    too_deep = ValueError(f"this nests deeper than {limits.METADATA_DEPTH} levels")
     try:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
         size = len(text.encode())
     except ValueError:
         raise ValueError("this holds NaN, an infinite number or text that is not valid Unicode") from None
+    except RecursionError:
+        raise too_deep from None
     if size > limits.METADATA_BYTES:
         raise ValueError(f"this is larger than {limits.METADATA_BYTES:,} bytes")
+    if text.count("{") + text.count("[") > limits.METADATA_DEPTH and _depth(value) > limits.METADATA_DEPTH:
+        raise too_deep
     return text
 
 
-def _nests_within(value: object, depth: int) -> bool:
-    if not isinstance(value, dict | list):
-        return True
-    children = value.values() if isinstance(value, dict) else value
-    return depth > 0 and all(_nests_within(child, depth - 1) for child in children)
+def _depth(value: dict[str, Any]) -> int:
+    level: list[Any] = [value]
+    depth = 0
+    while level:
+        children = (parent.values() if type(parent) is dict else parent for parent in level)
+        level = [child for siblings in children for child in siblings if type(child) in (dict, list)]
+        depth += 1
+    return depth
 
 
 ID_TEXT_SCHEMA = {"type": "string", "minLength": 1, "maxLength": limits.ID_LENGTH}
-_TIME_SCHEMA = WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]})
+_ATTRIBUTE_TYPES = [{"type": kind} for kind in ("number", "string", "boolean", "null")]
+ATTRIBUTES_SCHEMA = {
+    "type": "object",
+    "additionalProperties": {"anyOf": [*_ATTRIBUTE_TYPES, {"type": "array", "items": {"type": "string"}}]},
+}
 
-Id = Annotated[
-    str,
-    Field(max_length=limits.ID_LENGTH),
-    BeforeValidator(to_id),
-    WithJsonSchema({"anyOf": [ID_TEXT_SCHEMA, {"type": "integer"}]}),
-]
+Id = Annotated[str, GetPydanticSchema(_id_schema), WithJsonSchema({"anyOf": [ID_TEXT_SCHEMA, {"type": "integer"}]})]
 Ids = Annotated[list[Id], Field(max_length=limits.LISTED_IDS)]
 Categories = Annotated[list[Id], Field(max_length=limits.CATEGORIES)]
 CategoryTuple = Annotated[Categories, AfterValidator(tuple)]  # as events hold them
 Title = Annotated[str, Field(max_length=limits.TITLE_LENGTH)]
 Text = Annotated[str, Field(max_length=limits.TEXT_LENGTH)]
 TypeName = Annotated[str, Field(min_length=1, max_length=limits.TYPE_LENGTH)]
-Time = Annotated[float, PlainValidator(to_seconds), _TIME_SCHEMA]
-Timestamp = Annotated[float, PlainValidator(_not_far_ahead), _TIME_SCHEMA]
+Time = Annotated[float, PlainValidator(to_seconds), WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]})]
 Metadata = Annotated[str, PlainValidator(_to_json_text), WithJsonSchema({"type": "object"})]
+Attributes = Annotated[Any, PlainValidator(to_attributes), WithJsonSchema(ATTRIBUTES_SCHEMA)]
+AttributeChanges = Annotated[Any, PlainValidator(to_attribute_patch), WithJsonSchema(ATTRIBUTES_SCHEMA)]
+ShownIds = Annotated[list[Id], Field(min_length=1, max_length=limits.LIST_LENGTH), AfterValidator(tuple)]
+Rating = float
+Money = Annotated[float, Field(ge=-limits.MONEY, le=limits.MONEY)]
+_ShortText = Annotated[str, Field(max_length=limits.CONTEXT_LENGTH)]
+Context = Annotated[dict[_ShortText, _ShortText], Field(max_length=limits.CONTEXT_KEYS)]
 Position = Annotated[
     int, Field(ge=0, lt=2**63, description="Wait until the write that returned this `position` has been applied.")
 ]

@@ -1,20 +1,24 @@
-"""The ASGI application: counts every request, serves the routing table, and hands the rest to FastAPI."""
+"""The ASGI application."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from time import perf_counter
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Message, Receive, Scope, Send
 
-from coawilda_app.api import limits
+from coawilda_app.api import limits, segment
 from coawilda_app.api.answers import JSON_HEADERS, encode
 from coawilda_app.api.errors import ApiError, from_exception
-from coawilda_app.api.forms import path_id
 from coawilda_app.api.guard import Headers
 from coawilda_app.api.routing import Route, Router
 from coawilda_app.api.service import Service
+from coawilda_app.api.tokens import TokenGuard, Visitor
+from coawilda_app.api.uploads import Upload, UploadBudget
+from coawilda_app.api.validation import path_id
 
 
 def _raw(headers: Mapping[str, str]) -> list[tuple[bytes, bytes]]:
@@ -22,49 +26,96 @@ def _raw(headers: Mapping[str, str]) -> list[tuple[bytes, bytes]]:
 
 
 _RAW_JSON_HEADERS = _raw(JSON_HEADERS)
+_PREFLIGHT_SECONDS = 7200  # the longest that Chromium remembers one
 
 
 class Gateway:
-    def __init__(self, service: Service, router: Router, fastapi: FastAPI) -> None:
+    """Counts every request, serves those in the routing table, and hands the rest to FastAPI."""
+
+    def __init__(
+        self, service: Service, router: Router, fastapi: FastAPI, tokens: TokenGuard | None, origins: Sequence[str]
+    ) -> None:
         self._service = service
         self._router = router
         self._fastapi = fastapi
+        self._tokens = tokens
+        self._budget = UploadBudget()
         self._record = service.monitor.traffic.record
+        self._with_cors = CORSMiddleware(
+            self._serve,
+            allow_origins=origins,
+            allow_methods=("GET", "HEAD", "POST"),
+            allow_headers=("authorization", "content-encoding"),
+            expose_headers=("retry-after",),
+            max_age=_PREFLIGHT_SECONDS,
+        )
+        self._has_origins = bool(origins)
 
     def lifespan(self) -> AbstractAsyncContextManager[Any]:
+        """Runs the engine, for a server that does not send ASGI's lifespan events."""
         return self._fastapi.router.lifespan_context(self._fastapi)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._fastapi(scope, receive, send)
+            await self._fastapi(scope, receive, send)
+        elif self._has_origins and b"origin" in dict(scope["headers"]):
+            await self._with_cors(scope, receive, send)
+        else:
+            await self._serve(scope, receive, send)
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = perf_counter()
-        method, template = scope["method"], ""
+        method, template, request_headers = scope["method"], "", dict(scope["headers"])
+        upload = Upload(self._budget, request_headers, receive)
         try:
-            matched = self._router.match(method, scope["raw_path"])
+            matched = self._router.match(method, _raw_path(scope))
             if matched is None:
                 return await self._hand_over(scope, receive, send, started)
             route, encoded_id = matched
             template = route.path
-            body = encode(await self._answer(route, encoded_id, scope, receive))
+            given = await self._input(route, encoded_id, request_headers, scope["query_string"], upload)
+            body = encode(await route.handler(self._service, given))
             status, headers = 200, _RAW_JSON_HEADERS
         except Exception as cause:
             error = from_exception(cause)
             status, headers, body = error.status, _RAW_JSON_HEADERS + _raw(error.headers), encode(error.answer)
+        finally:
+            upload.release()
         headers = [*headers, (b"content-length", b"%d" % len(body))]
+        if is_unread := status != 200 and upload.is_pending:
+            headers.append((b"connection", b"close"))
         # Before the answer leaves, or the caller's next scrape of another worker could miss it.
         self._record(method, template, status, perf_counter() - started)
         await send({"type": "http.response.start", "status": status, "headers": headers})
-        return await send({"type": "http.response.body", "body": body})
+        await send({"type": "http.response.body", "body": b"" if method == "HEAD" else body, "more_body": is_unread})
+        if is_unread:
+            await upload.discard()
+            await send({"type": "http.response.body"})
+        return None
 
-    async def _answer(self, route: Route, encoded_id: bytes, scope: Scope, receive: Receive) -> object:
-        headers = dict(scope["headers"])
-        self._service.guard.admit(headers, route.writes)
-        given = route.query.parse(scope["query_string"])
+    async def _input(self, route: Route, encoded_id: bytes, headers: Headers, query: bytes, upload: Upload) -> Any:
+        """Admits the caller, and checks what they sent."""
+        visitor: Visitor | None = None
+        if self._tokens is not None:
+            visitor, query = self._tokens.admit(headers, query)
+        if visitor is not None:
+            if route.token is None:
+                raise ApiError(403, "a token only reads its user's lists and posts their views, clicks and impressions")
+        elif route.key == "segment":
+            return await segment.admitted_call(self._service.guard, headers, upload)
+        else:
+            self._service.guard.admit(headers, writes=route.key == "write")
+
+        given = route.query.parse(query)
         if route.body is not None:
-            given = await route.body.parse(await _read_body(headers, receive))
-        if route.id_name is None:
-            return await route.handler(self._service, given)
-        return await route.handler(self._service, path_id(route.id_name, encoded_id), given)
+            body = await upload.read(limits.TOKEN_BODY_BYTES if visitor else limits.BODY_BYTES)
+            self._service.require_ready()
+            defaults = {"user_id": visitor.user_id} if visitor else None
+            content = await route.body.parse(body, self._service.engine.recommender.config, defaults)
+            given = content | given if given else content
+        if route.id_name is not None:
+            given = {**given, route.id_name: path_id(route.id_name, encoded_id)}
+        return route.token(visitor, given) if visitor and route.token else given
 
     async def _hand_over(self, scope: Scope, receive: Receive, send: Send, started: float) -> None:
         async def count_and_send(message: Message) -> None:
@@ -77,15 +128,10 @@ class Gateway:
             await self._fastapi(scope, receive, count_and_send)
 
 
-async def _read_body(headers: Headers, receive: Receive) -> bytes:
-    chunks, size = [], 0
-    declared = int(headers.get(b"content-length", 0))
-    while max(declared, size) <= limits.BODY_BYTES:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise ApiError(400, "the connection closed before the body ended")
-        chunks.append(message["body"])
-        size += len(chunks[-1])
-        if not message.get("more_body") and size <= limits.BODY_BYTES:
-            return b"".join(chunks)
-    raise ApiError(413, f"a body holds at most {limits.BODY_BYTES:,} bytes; send smaller batches")
+def _raw_path(scope: Scope) -> bytes:
+    """The path as it was sent, less the prefix under which the application is mounted."""
+    path: bytes = scope.get("raw_path") or quote(scope["path"]).encode()
+    if root := scope.get("root_path"):
+        prefix = quote(root).encode().rstrip(b"/")
+        return path[len(prefix) :] if path.startswith(prefix + b"/") else path
+    return path

@@ -1,4 +1,4 @@
-"""Decides who may call a route."""
+"""Decides who may call a route without a token: holders of a key, or anyone but other sites' pages."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -24,17 +24,16 @@ class KeyGuard:
         )
 
     def admit(self, headers: Headers, writes: bool) -> None:
-        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-        given = _digest(headers.get(b"x-api-key") or (token.strip() if scheme.lower() == b"bearer" else b""))
+        given = _digest(headers.get(b"x-api-key") or credential(headers, b"bearer"))
         may_read, may_write = compare_digest(given, self._read), compare_digest(given, self._write)
         if not (may_read or may_write):
             message = "send a valid key, as `Authorization: Bearer KEY` or `X-API-Key: KEY`"
             raise ApiError(401, message, headers={"www-authenticate": "Bearer"})
         if writes and not may_write:
-            raise ApiError(403, "this key only reads; writes need the service's COAWILDA_WRITE_KEY")
+            raise ApiError(403, "writes and users' data need the service's COAWILDA_WRITE_KEY, not the read key")
 
 
-class BrowserGuard:
+class KeylessGuard:
     """With no key, any program may call, but a web page may only if this service served it."""
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -45,10 +44,9 @@ class BrowserGuard:
         host = headers.get(b"host")
         if host is not None and not self._is_ours(host):
             raise ApiError(403, "a service with no key does not answer to this name; see COAWILDA_ALLOWED_HOSTS")
-        origin = headers.get(b"origin")
         # Images, scripts and links carry no Origin, but they do say where they come from.
         site = headers.get(b"sec-fetch-site", b"none")
-        if site not in (b"none", b"same-origin") or (origin is not None and origin.partition(b"://")[2] != host):
+        if site not in (b"none", b"same-origin") or is_cross_origin(headers):
             raise ApiError(403, "a service with no key does not answer pages from other sites")
 
     def _check_host(self, host: bytes) -> bool:
@@ -60,13 +58,24 @@ class BrowserGuard:
             return False
 
 
-Guard = KeyGuard | BrowserGuard
+Guard = KeyGuard | KeylessGuard
 
 
 def guard_for(settings: ApiSettings) -> Guard:
     if settings.has_key:
         return KeyGuard(settings.read_key, settings.write_key)
-    return BrowserGuard([settings.host, *settings.allowed_hosts.split(",")])
+    return KeylessGuard([settings.host, *settings.allowed_hosts.split(",")])
+
+
+def credential(headers: Headers, scheme: bytes) -> bytes:
+    """What follows this scheme in the `Authorization` header, or nothing."""
+    given, _, value = headers.get(b"authorization", b"").partition(b" ")
+    return value.strip() if given.lower() == scheme else b""
+
+
+def is_cross_origin(headers: Headers) -> bool:
+    origin = headers.get(b"origin")
+    return origin is not None and origin.partition(b"://")[2] != headers.get(b"host")
 
 
 def _digest(key: bytes) -> bytes:

@@ -1,7 +1,8 @@
 """How much one request may hold."""
 
-BODY_BYTES = 32 * 2**20
+BODY_BYTES = 32 * 2**20  # after unpacking
 HEAD_BYTES = 2**20  # the request line and headers
+QUERY_FIELDS = 20_000
 ROWS = 10_000
 ID_LENGTH = 2_048  # room for a URL
 TITLE_LENGTH = 10_000
@@ -10,8 +11,15 @@ TYPE_LENGTH = 100
 CATEGORIES = 1_000
 METADATA_BYTES = 64 * 2**10
 METADATA_DEPTH = 32
-LIST_LENGTH = 1_000
+CONTEXT_KEYS = 32
+CONTEXT_LENGTH = 256  # of each key and each value
+MONEY = 1e15
+LIST_LENGTH = 1_000  # also of an impression's `item_ids`
 LISTED_IDS = 10_000  # in each of `exclude`, `candidates` and `recent_items`
-DAYS_AHEAD = 7
 POSITIONS_AHEAD = 10**9  # no replica is this far behind, but a Unix time is
 ERROR_DETAILS = 50_000
+
+SEGMENT_BODY_BYTES = 2**20  # twice Segment's own limit
+
+TOKEN_BODY_BYTES = 64 * 2**10  # the most that a browser sends while a page closes
+TOKEN_LIST_LENGTH = 100

@@ -13,8 +13,8 @@ from coawilda_app.api import limits
 from coawilda_app.api.answers import DOCUMENTED, SCHEMA_REFERENCE, documented
 from coawilda_app.api.errors import CODES, ErrorAnswer
 from coawilda_app.api.fields import ID_TEXT_SCHEMA
-from coawilda_app.api.forms import Body, Rows
 from coawilda_app.api.routing import Route
+from coawilda_app.api.validation import Body, Rows
 
 Schema = dict[str, Any]
 
@@ -22,8 +22,9 @@ SECURITY: list[Schema] = [{"bearer": []}, {"header": []}]
 _SECURITY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer", "description": "Needed if the service has a key."},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key", "description": "The same key, sent another way."},
+    "token": {"type": "http", "scheme": "bearer", "bearerFormat": "JWT", "description": "Signed for one user's page."},
 }
-_ID_EXAMPLES = {"user_id": "ada", "item_id": "story-1"}
+_ID_EXAMPLES = {"user_id": "ada", "item_id": "story-1", "name": "home"}
 
 
 def refusals(*statuses: int) -> dict[int | str, Schema]:
@@ -46,14 +47,14 @@ def specification(app: FastAPI, routes: Iterable[Route]) -> Schema:
 
 def _operation(route: Route, schemas: Schema) -> Schema:
     summary, _, description = (inspect.getdoc(route.handler) or "").partition("\n\n")
-    errors = [401, 403, 413, 422, 503, *([404] if route.id_name else []), *([400] if route.body else [])]
+    errors = [401, 403, 404, 413, 422, 503, *([400, 408, 415] if route.body else []), *([429] if route.token else [])]
     operation: Schema = {
-        "operationId": route.handler.__name__,
+        "operationId": route.name,
         "tags": [route.tag],
         "summary": summary,
-        "description": description,
-        "security": SECURITY,
-        "parameters": _parameters(route),
+        "description": f"{description}\n\n{'' if route.key == 'read' else 'It needs the write key.'}".strip(),
+        "security": [*SECURITY, {"token": []}] if route.token else SECURITY,
+        "parameters": _parameters(route, schemas),
         "responses": documented(get_type_hints(route.handler)["return"]) | refusals(*sorted(errors)),
     }
     if route.body is not None:
@@ -61,24 +62,36 @@ def _operation(route: Route, schemas: Schema) -> Schema:
     return operation
 
 
-def _parameters(route: Route) -> list[Schema]:
+def _parameters(route: Route, schemas: Schema) -> list[Schema]:
     parameters: list[Schema] = []
     if name := route.id_name:
         place = {"name": name, "in": "path", "required": True, "description": "Percent-encoded."}
         parameters.append(place | {"schema": ID_TEXT_SCHEMA, "example": _ID_EXAMPLES[name]})
-    for name, schema in _schema(route.query.adapter)["properties"].items():
-        parameters.append({"name": name, "in": "query", "description": schema.pop("description"), "schema": schema})
+    query = _schema(route.query.adapter, schemas)
+    for name, schema in query["properties"].items():
+        place = {"name": name, "in": "query", "description": schema.pop("description")}
+        place["required"] = name in query.get("required", ())
+        is_json = name in route.query.json_fields
+        parameters.append(
+            place | ({"content": {"application/json": {"schema": schema}}} if is_json else {"schema": schema})
+        )
     return parameters
 
 
 def _request_body(body: Body, schemas: Schema) -> Schema:
-    schema = _schema(body.adapter)
-    schemas |= schema.pop("$defs", {})
+    schema = _schema(body.adapter, schemas)
+    content: Schema = {}
     if isinstance(body, Rows):
+        content["application/x-ndjson"] = {"schema": {"type": "string", "description": "One row on each line."}}
         schema = {"oneOf": [schema["items"], schema | {"maxItems": limits.ROWS}]}
+    elif name := schema.get("title"):  # a named schema gives generated clients a named type
+        schemas[name], schema = schema, {"$ref": SCHEMA_REFERENCE.format(name=name)}
     examples = {name: {"value": value} for name, value in body.examples.items()}
-    return {"required": True, "content": {"application/json": {"schema": schema, "examples": examples}}}
+    return {"required": True, "content": {"application/json": {"schema": schema, "examples": examples}} | content}
 
 
-def _schema(adapter: TypeAdapter[Any]) -> Schema:
-    return adapter.json_schema(ref_template=SCHEMA_REFERENCE.format(name="{model}"))
+def _schema(adapter: TypeAdapter[Any], schemas: Schema) -> Schema:
+    """A type's schema. Those that it refers to are added to `schemas`."""
+    schema = adapter.json_schema(ref_template=SCHEMA_REFERENCE.format(name="{model}"))
+    schemas |= schema.pop("$defs", {})
+    return schema

@@ -9,14 +9,13 @@ from types import FrameType
 import uvicorn
 
 from coawilda.errors import InputError
+from coawilda_app.api.connections import BoundedProtocol
 from coawilda_app.api.gateway import Gateway
-from coawilda_app.api.protocol import Connection
 from coawilda_app.api.settings import ApiSettings
 
 logger = logging.getLogger(__name__)
 
 _BACKLOG = 2048
-_KEEP_ALIVE_SECONDS = 75  # longer than load balancers keep theirs, or they would reuse a connection as we close it
 _DRAIN_SECONDS = 10
 
 
@@ -24,15 +23,16 @@ def run(app: Gateway, settings: ApiSettings, sockets: list[socket.socket] | None
     """Serves until SIGTERM or Ctrl-C, then drains and returns. Raises whatever keeps the engine from starting."""
     config = uvicorn.Config(
         app,
-        http=Connection,
+        http=BoundedProtocol,
         ws="none",
         lifespan="off",  # uvicorn would turn a failed start into a traceback
         log_config=None,
         log_level="warning",
+        access_log=False,
         proxy_headers=False,
         server_header=False,
         backlog=_BACKLOG,
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_keep_alive=settings.keep_alive_seconds,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
     with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:

@@ -12,6 +12,7 @@ from coawilda_app.client.answers import (
 )
 from coawilda_app.client.client import Client
 from coawilda_app.client.errors import ServiceError
+from coawilda_app.client.tokens import sign_token
 from coawilda_app.client.writer import Refusal
 from coawilda_app.detail import Detail
 
@@ -28,4 +29,5 @@ __all__ = [
     "ServiceError",
     "Stats",
     "UserExport",
+    "sign_token",
 ]

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from coawilda.events import Attribute
 from coawilda.pipeline.lists import Reason
 from coawilda.topics.episodes import Episode, Status, Topic
 
@@ -28,13 +29,14 @@ class Receipt(Struct, frozen=True):
 
 
 class ListedItem(Struct, frozen=True):
-    """`title`, `categories` and `metadata` come with `metadata=True`, and `explanation` with `explain=True`."""
+    """`explanation` comes with `explain=True`, and the other optional fields with `metadata=True`."""
 
     item_id: str
     score: float
     title: str | None = None
     categories: tuple[str, ...] | None = None
     metadata: dict[str, Any] | None = None
+    attributes: dict[str, Attribute] | None = None
     explanation: Reason | None = None
 
 

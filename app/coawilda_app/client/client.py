@@ -3,21 +3,24 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import Any, Self, TypeAlias, TypedDict, Unpack
+from typing import Any, Self, TypeAlias, TypedDict, TypeVar, Unpack
 
 import httpx
-import msgspec
 
-from coawilda.events import Interaction, Item
+from coawilda.data.values import to_id
+from coawilda.events import Interaction, Item, ItemPatch
 from coawilda.topics.episodes import Topic
 from coawilda_app.client.answers import Drift, ItemList, Receipt, Recommendations, Stats, Topics, UserExport
 from coawilda_app.client.connection import Connection, Reply
-from coawilda_app.client.encoding import Row, to_json, to_segment
+from coawilda_app.client.encoding import Row, to_item, to_json
 from coawilda_app.client.errors import ServiceError
 from coawilda_app.client.writer import Refusal, Writer, batched, encoded
 
 Id: TypeAlias = str | int
 Time: TypeAlias = float | str | datetime
+OnRefused: TypeAlias = Callable[[Refusal], object] | None
+_Event = TypeVar("_Event")
+Rows: TypeAlias = _Event | Mapping[str, Any] | Iterable[_Event | Mapping[str, Any]]
 
 
 class ListQuery(TypedDict, total=False):
@@ -44,6 +47,7 @@ class ItemChanges(TypedDict, total=False):
     expires_at: Time | None
     hidden: bool
     metadata: Mapping[str, Any] | None
+    attributes: Mapping[str, Any] | None  # only these change, and None removes one
 
 
 _LISTS = {"category", "exclude_category", "exclude", "recent_items", "candidates"}
@@ -53,7 +57,7 @@ class Client:
     """Calls a service. Threads may share one.
 
     A call that meets a busy or silent service is repeated for up to `retry_seconds`, and never counts twice.
-    A call that fails raises `ServiceError`.
+    A call that fails raises `ServiceError`. Ids never travel in a path, which a proxy may rewrite.
     """
 
     def __init__(
@@ -81,68 +85,83 @@ class Client:
     def close(self) -> None:
         self._connection.close()
 
-    def add_items(
-        self,
-        items: Item | Mapping[str, Any] | Iterable[Item | Mapping[str, Any]],
-        *,
-        on_refused: Callable[[Refusal], object] | None = None,
-    ) -> Receipt:
-        """Adds or replaces items. A bad row stops the call, unless `on_refused` takes it."""
-        return self._write("/items", items, on_refused)
+    # Items
 
-    def add_interactions(
-        self,
-        interactions: Interaction | Mapping[str, Any] | Iterable[Interaction | Mapping[str, Any]],
-        *,
-        on_refused: Callable[[Refusal], object] | None = None,
-    ) -> Receipt:
-        """Records interactions, in order. A bad row stops the call, unless `on_refused` takes it."""
-        return self._write("/interactions", interactions, on_refused)
+    def add_items(self, items: Rows[Item], *, on_refused: OnRefused = None) -> Receipt:
+        """Adds or replaces items. A bad row stops the call, unless `on_refused` takes it."""
+        return self._write("POST", "/items", items, on_refused)
+
+    def patch_items(self, changes: Rows[ItemPatch], *, on_refused: OnRefused = None) -> Receipt:
+        """Changes only the fields that each row names. A row for an unknown item changes nothing."""
+        return self._write("PATCH", "/items", changes, on_refused)
+
+    def import_items(self, items: Rows[Item | ItemPatch], *, on_refused: OnRefused = None) -> Receipt:
+        """Adds unknown items and changes the named fields of known ones. What an editor hid or deleted stays so."""
+        return self._write("POST", "/items/import", items, on_refused)
+
+    def delete_items(self, item_ids: Iterable[Id], *, imported: bool = False) -> Receipt:
+        """With `imported`, the items have only left your feed, and `import_items` brings them back."""
+        several = [item_ids] if isinstance(item_ids, str) else item_ids
+        rows = ({"item_id": item_id, "imported": imported} for item_id in several)
+        return self._write("POST", "/items/delete", rows, None)
 
     def item(self, item_id: Id, *, after: int | None = None) -> Item:
         """In the form that `add_items` takes, so its metadata is JSON text."""
-        fields = self._get(f"/items/{to_segment(item_id)}", after=after).decode(dict[str, Any])
-        if fields.get("metadata") is not None:
-            fields["metadata"] = to_json(fields["metadata"]).decode()
-        return msgspec.convert(fields, Item)
+        return to_item(self._get("/item", item_id=to_id(item_id), after=after).decode(dict[str, Any]))
 
     def patch_item(self, item_id: Id, **changes: Unpack[ItemChanges]) -> Receipt:
-        return self._send("PATCH", f"/items/{to_segment(item_id)}", to_json(changes)).decode(Receipt)
+        return self._send("PATCH", "/item", to_json(changes), {"item_id": to_id(item_id)}).decode(Receipt)
 
     def delete_item(self, item_id: Id) -> Receipt:
-        return self._send("DELETE", f"/items/{to_segment(item_id)}").decode(Receipt)
+        return self.delete_items([to_id(item_id)])
+
+    # Users and their interactions
+
+    def add_interactions(self, interactions: Rows[Interaction], *, on_refused: OnRefused = None) -> Receipt:
+        """Records interactions, in order. A bad row stops the call, unless `on_refused` takes it."""
+        return self._write("POST", "/interactions", interactions, on_refused)
+
+    def delete_interactions(self, user_id: Id, item_id: Id) -> Receipt:
+        """Erases all that this user did with this item."""
+        return self._delete("/interactions", user_id=to_id(user_id), item_id=to_id(item_id))
 
     def user(self, user_id: Id, *, after: int | None = None) -> UserExport:
-        return self._get(f"/users/{to_segment(user_id)}", after=after).decode(UserExport)
+        """All that is stored about a user. It needs the write key."""
+        return self._get("/user", user_id=to_id(user_id), after=after).decode(UserExport)
 
     def merge_users(self, user_id: Id, *, source_id: Id) -> Receipt:
         """Moves the history of `source_id`, typically a visitor who has now signed in, to `user_id`."""
-        body = to_json({"source_id": source_id})
-        return self._send("POST", f"/users/{to_segment(user_id)}/merge", body).decode(Receipt)
+        return self._post("/user/merge", user_id=user_id, source_id=source_id).decode(Receipt)
 
     def delete_user(self, user_id: Id) -> Receipt:
-        return self._send("DELETE", f"/users/{to_segment(user_id)}").decode(Receipt)
+        return self._delete("/user", user_id=to_id(user_id))
+
+    # Lists
 
     def recommend(
         self,
         user_id: Id | None = None,
-        n: int = 10,
+        n: int | None = None,
         *,
         recent_items: Sequence[Id] | None = None,
         candidates: Sequence[Id] | None = None,
         **options: Unpack[ListQuery],
     ) -> Recommendations:
         """A list for a user, for a guest's `recent_items`, or both. With `candidates`, only those are ranked."""
-        query = _given(n=n, recent_items=recent_items, candidates=candidates, **options)
-        if user_id is None or query.keys() & _LISTS:  # which may be too long for a URL
-            return self._send("POST", "/recommend", to_json(query | {"user_id": user_id})).decode(Recommendations)
-        return self._get(f"/recommend/{to_segment(user_id)}", **query).decode(Recommendations)
+        reply = self._post(
+            "/recommend", user_id=user_id, n=n, recent_items=recent_items, candidates=candidates, **options
+        )
+        return reply.decode(Recommendations)
 
-    def similar(self, item_id: Id, n: int = 10, **options: Unpack[ListQuery]) -> ItemList:
-        return self._get(f"/similar/{to_segment(item_id)}", n=n, **options).decode(ItemList)
+    def similar(
+        self, item_id: Id, n: int | None = None, *, user_id: Id | None = None, **options: Unpack[ListQuery]
+    ) -> ItemList:
+        return self._post("/similar", item_id=item_id, n=n, user_id=user_id, **options).decode(ItemList)
 
-    def trending(self, n: int = 10, *, user_id: Id | None = None, **options: Unpack[ListQuery]) -> ItemList:
-        return self._get("/trending", n=n, user_id=user_id, **options).decode(ItemList)
+    def trending(self, n: int | None = None, *, user_id: Id | None = None, **options: Unpack[ListQuery]) -> ItemList:
+        return self._post("/trending", n=n, user_id=user_id, **options).decode(ItemList)
+
+    # The service
 
     def stats(self, *, after: int | None = None) -> Stats:
         return self._get("/stats", after=after).decode(Stats)
@@ -175,13 +194,19 @@ class Client:
         return True
 
     def _get(self, path: str, **query: object) -> Reply:
-        return self._connection.send("GET", path, query=_given(**query), retry_seconds=self.retry_seconds)
+        return self._send("GET", path, query=_given(**query))
 
-    def _send(self, method: str, path: str, body: bytes | None = None) -> Reply:
-        return self._connection.send(method, path, body=body, retry_seconds=self.retry_seconds)
+    def _delete(self, path: str, **query: object) -> Receipt:
+        return self._send("DELETE", path, query=query).decode(Receipt)
 
-    def _write(self, path: str, rows: Row | Iterable[Row], on_refused: Callable[[Refusal], object] | None) -> Receipt:
-        writer = Writer(partial(self._send, "POST", path), on_refused)
+    def _post(self, path: str, **body: object) -> Reply:
+        return self._send("POST", path, to_json(_given(**body)))
+
+    def _send(self, method: str, path: str, body: bytes | None = None, query: Mapping[str, Any] | None = None) -> Reply:
+        return self._connection.send(method, path, query=query, body=body, retry_seconds=self.retry_seconds)
+
+    def _write(self, method: str, path: str, rows: Row | Iterable[Row], on_refused: OnRefused) -> Receipt:
+        writer = Writer(partial(self._send, method, path), on_refused)
         pending = encoded(rows, with_event_ids=path == "/interactions")
         for batch in batched(pending, self.batch_rows, self.batch_bytes):
             writer.send(batch)

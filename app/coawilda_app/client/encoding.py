@@ -1,28 +1,28 @@
-"""Python values as the JSON and the paths that the service takes."""
+"""Python values as the JSON that the service takes."""
 
 import json
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, TypeAlias
-from urllib.parse import quote
 
 import msgspec
 
-from coawilda.data.values import MILLISECONDS_FROM, to_id
+from coawilda.data.values import MILLISECONDS_FROM
 from coawilda.errors import InputError
-from coawilda.events import Interaction, Item
+from coawilda.events import Interaction, Item, ItemPatch
 
-Row: TypeAlias = Item | Interaction | Mapping[str, Any]
+Row: TypeAlias = Item | ItemPatch | Interaction | Mapping[str, Any]
 
 
 def to_fields(row: Row) -> dict[str, Any]:
     """A new dict, which the caller may change."""
-    if not isinstance(row, Item | Interaction):
+    if not isinstance(row, Item | ItemPatch | Interaction):
         if not isinstance(row, Mapping):
-            raise InputError(f"a row is an Item, an Interaction or a dict, not {row!r:.40}")
+            raise InputError(f"a row is an Item, an ItemPatch, an Interaction or a dict, not {row!r:.40}")
         return dict(row)
     fields: dict[str, Any] = msgspec.to_builtins(row, enc_hook=_plain)
     del fields["kind"]
+    fields.pop("imported", None)  # the route says so
     if isinstance(fields.get("metadata"), str):
         fields["metadata"] = json.loads(fields["metadata"])
     for name in ("timestamp", "expires_at"):
@@ -39,9 +39,10 @@ def to_json(value: object) -> bytes:
         raise InputError(f"cannot be sent as JSON: {error}") from None
 
 
-def to_segment(an_id: str | int) -> str:
-    """An id as one step of a path. Dots are escaped too, since `.` and `..` would be taken for directions."""
-    return quote(to_id(an_id), safe="").replace(".", "%2E")
+def to_item(fields: dict[str, Any]) -> Item:
+    """An item as the service describes it, in the form that `add_items` takes."""
+    metadata = None if fields["metadata"] is None else to_json(fields["metadata"]).decode()
+    return msgspec.convert(fields | {"metadata": metadata, "attributes": fields["attributes"] or None}, Item)
 
 
 def _plain(value: Any) -> object:

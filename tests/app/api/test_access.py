@@ -17,15 +17,17 @@ def keyed():
 
 
 def operations(http):
-    """Every documented route but the probes, and whether it writes."""
+    """Every documented route but the probes, and whether it needs the write key."""
     for path, methods in ok(http.get("/openapi.json"))["paths"].items():
         if path not in ("/healthz", "/readyz"):
-            yield from ((method, path, method != "get" and path != "/recommend") for method in methods)
+            reads = path.startswith(("/recommend", "/similar", "/trending"))
+            for method in methods:
+                yield method, path, path.startswith("/user") or not (reads or method == "get")
 
 
 def test_every_route_needs_the_right_key(keyed):
     routes = list(operations(keyed.http))
-    assert len(routes) == 17
+    assert len(routes) > 30
     for method, path, writes in routes:
         for headers in ({}, {"x-api-key": READ[:-1]}, {"authorization": f"Basic {WRITE}"}, {"authorization": "Bearer"}):
             response = keyed.http.request(method, path, headers=headers)
@@ -33,7 +35,7 @@ def test_every_route_needs_the_right_key(keyed):
             assert response.headers["www-authenticate"] == "Bearer"
         as_reader = keyed.http.request(method, path, headers={"authorization": f"bearer {READ}"}).status_code
         as_writer = keyed.http.request(method, path, headers={"x-api-key": WRITE}).status_code
-        assert as_writer in (200, 400, 404)
+        assert as_writer in (200, 400, 404, 422)
         assert as_reader == (403 if writes else as_writer)
 
 

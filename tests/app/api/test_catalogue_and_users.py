@@ -27,15 +27,57 @@ def test_ids_are_unchanged_in_bodies_paths_and_queries(http, tag, given):
         refusal(http.get(f"/{kind}/{path}"), 404)
 
 
-def test_a_slash_in_an_id_need_not_be_encoded(http, tag):
-    ok(http.post("/interactions", json={"user_id": f"{tag}/merge", "item_id": "a"}))
-    assert ok(http.get(f"/users/{tag}/merge"))["user_id"] == f"{tag}/merge"
+@pytest.mark.parametrize("path", ["/users/{}/", "/users//{}", "/users/x/{}", "/users/{}/x", "/users/", "/items/{}/"])
+def test_a_stray_slash_never_succeeds(http, tag, path):
+    ok(http.post("/interactions", json={"user_id": tag, "item_id": tag}))
+    for method in ("GET", "DELETE"):
+        assert "slash" in refusal(http.request(method, path.format(tag)), 404)["message"]
+    refusal(http.get(f"/recommend/{tag}/"), 404)
+    refusal(http.delete(f"/user/?user_id={tag}"), 404)
+    ok(http.get(f"/users/{tag}"))
+
+
+def test_ids_travel_in_the_query_or_the_body(http, tag):
+    name = f"https://site.test/{tag}/../a?b=1&c"
+    item, user = {"item_id": name}, {"user_id": name}
+    ok(http.post("/items", json=[{"item_id": given, "categories": [tag]} for given in (name, tag)]))
+    ok(http.patch("/item", params=item, json={"title": "new"}))
+    assert ok(http.get("/item", params=item))["title"] == "new"
+    ok(http.post("/interactions", json={"user_id": tag, "item_id": name}))
+    ok(http.post("/user/merge", json=user | {"source_id": tag}))
+    for path, given in (("/recommend", user), ("/similar", item), ("/trending", user)):
+        options = given | {"category": [tag]}
+        assert listed(http.get(path, params=options)) == listed(http.post(path, json=options)) == [tag]
+    for path, given in (("/user", user), ("/item", item)):
+        assert named(http.delete(path)) == [(None, *given)]
+        ok(http.get(path, params=given))
+        ok(http.delete(path, params=given))
+        refusal(http.get(path, params=given), 404)
+
+
+def test_many_items_change_and_go_in_one_request(http, tag):
+    first, second, unknown = (f"{tag}-{number}" for number in range(3))
+    ok(http.post("/items", json=[{"item_id": name, "title": "old", "text": "kept"} for name in (first, second)]))
+    ok(http.patch("/items", json=[{"item_id": name, "title": name} for name in (first, second, unknown)]))
+    for name in (first, second):
+        assert {"title": name, "text": "kept"}.items() <= ok(http.get(f"/items/{name}")).items()
+    assert named(http.post("/items/delete", json=[{"item_id": first}, {}])) == [(1, "item_id")]
+    ok(http.get(f"/items/{first}"))
+    ok(http.post("/items/delete", json=[{"item_id": first}, {"item_id": second}]))
+    for name in (first, second, unknown):
+        refusal(http.get(f"/items/{name}"), 404)
+
+
+@pytest.mark.parametrize("name", ["import", "delete"])
+def test_an_id_may_be_a_routes_name(http, name):
+    ok(http.post("/items", json={"item_id": name}))
+    assert ok(http.get(f"/items/{name}"))["item_id"] == name
 
 
 def test_an_encoded_slash_is_never_part_of_the_route(http):
     response = http.post("/users/a%2Fmerge", json={"source_id": "b"})
     refusal(response, 405)
-    assert response.headers["allow"] == "GET, DELETE"
+    assert response.headers["allow"] == "DELETE, GET, HEAD"
 
 
 def test_bad_ids_in_paths(http):
@@ -47,7 +89,7 @@ def test_a_patch_changes_only_what_it_names(http, tag):
     item = {"item_id": tag, "title": "t", "text": "x", "categories": [7], "timestamp": 5, "metadata": {"a": 1}}
     ok(http.post("/items", json=item | {"expires_at": 9}))
     ok(http.patch(f"/items/{tag}", json={"hidden": True, "text": None, "expires_at": None, "timestamp": None}))
-    expected = item | {"categories": ["7"], "hidden": True, "text": "", "expires_at": None}
+    expected = item | {"categories": ["7"], "hidden": True, "text": "", "expires_at": None, "attributes": {}}
     assert ok(http.get(f"/items/{tag}")) == expected
 
     ok(http.post("/items", json=expected))

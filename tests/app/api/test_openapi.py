@@ -9,15 +9,18 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 def test_every_example_is_accepted(service):
     http = service.http
     paths = ok(http.get("/openapi.json"))["paths"]
+    ok(http.post("/items", json={"item_id": "story-1"}))
     sent = 0
     for path, operations in sorted(paths.items()):
         for method, operation in operations.items():
             if "requestBody" in operation:
-                ids = {parameter["name"]: parameter["example"] for parameter in operation["parameters"]}
+                given = operation["parameters"]
+                ids = {field["name"]: field["example"] for field in given if field["in"] == "path"}
+                query = {field["name"]: field["schema"]["examples"][0] for field in given if field["in"] == "query"}
                 for example in operation["requestBody"]["content"]["application/json"]["examples"].values():
-                    ok(http.request(method, path.format(**ids), json=example["value"]))
+                    ok(http.request(method, path.format(**ids), params=query, json=example["value"]))
                     sent += 1
-    assert sent == 8
+    assert sent > 15
 
 
 def test_generated_requests_get_documented_answers(service, tmp_path):

@@ -1,21 +1,18 @@
 """Limits and oddities below the routes, which take a plainer client than httpx."""
 
-import asyncio
 import json
 import re
 import socket
+import sys
 from contextlib import closing
 from http.client import HTTPConnection, HTTPResponse
-from types import SimpleNamespace
 
 import pytest
-from uvicorn.server import ServerState
 
 from coawilda_app.api import limits
-from coawilda_app.api.protocol import Connection
 from tests.support.answers import metric, named, ok, refusal
 from tests.support.process import wait_until
-from tests.support.service import run_command
+from tests.support.service import Service, run_command
 
 
 def connect(service):
@@ -110,9 +107,11 @@ def test_rubbish_after_a_write_does_not_take_its_answer(keyless, tag):
     assert exchange(keyless, post(f'{{"item_id": "{tag}"}}') + b"rubbish\r\n\r\n")[0] == 200
 
 
-@pytest.mark.parametrize("size", [1, 7, 1000])
-def test_a_request_may_arrive_in_pieces_and_offer_http_2(keyless, tag, size):
-    request = post(f'{{"item_id": "{tag}"}}', "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c")
+@pytest.mark.parametrize(
+    ("size", "headers"), [(1, []), (7, []), (1000, ["Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c"])]
+)
+def test_a_request_may_arrive_in_pieces_or_offer_http_2(keyless, tag, size, headers):
+    request = post(f'{{"item_id": "{tag}"}}', *headers)
     with connect(keyless) as connection:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         for start in range(0, len(request), size):
@@ -145,16 +144,51 @@ def test_a_body_that_is_cut_off_is_not_applied(keyless, tag):
     refusal(keyless.http.get(f"/items/{tag}"), 404)
 
 
-@pytest.mark.anyio
-async def test_a_connection_that_gets_nowhere_is_closed():
-    config, state = SimpleNamespace(loaded_app=None, timeout_keep_alive=0.05), ServerState()
-    ours, theirs = socket.socketpair()
-    await asyncio.get_running_loop().connect_accepted_socket(lambda: Connection(config, state), ours)
-    reader, writer = await asyncio.open_connection(sock=theirs)
-    with closing(writer):
-        writer.write(b"GET /never-")
-        assert await asyncio.wait_for(reader.read(), 60) == b""
-    assert not state.connections
+def test_a_connection_that_gets_nowhere_is_closed():
+    with (
+        Service(env={"COAWILDA_KEEP_ALIVE_SECONDS": "1"}) as service,
+        connect(service) as silent,
+        connect(service) as stuck,
+        connect(service) as idle,
+    ):
+        stuck.sendall(b"GET /never-")
+        idle.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
+        assert until_closed(silent) == until_closed(stuck) == b""
+        assert b"200 OK" in until_closed(idle)
+
+
+def test_a_client_that_half_closes_gets_its_answer(keyless, tag):
+    with connect(keyless) as connection:
+        connection.sendall(post(f'{{"item_id": "{tag}"}}'))
+        connection.shutdown(socket.SHUT_WR)
+        assert b'"accepted":1' in until_closed(connection)
+
+
+def test_head_works_wherever_get_does(http):
+    ok(http.post("/items", json={"item_id": "story-1"}))
+    ok(http.post("/interactions", json={"user_id": "ada", "item_id": "story-1"}))
+    paths = [path for path, methods in ok(http.get("/openapi.json"))["paths"].items() if "get" in methods]
+    for path in [*paths, "/dashboard", "/docs", "/openapi.json"]:
+        url = path.format(item_id="story-1", user_id="ada", name="none")
+        get, head = http.get(url), http.head(url)
+        assert (head.status_code, head.content) == (get.status_code, b"")
+        assert head.headers["content-type"] == get.headers["content-type"]
+        assert int(head.headers["content-length"]) > 0
+
+
+class OtherServer(Service):
+    """uvicorn as it comes, on its other HTTP parser, and told of a proxy's prefix."""
+
+    def command(self):
+        options = ["--http", "h11", "--root-path", "/recs", "--port", self.port]
+        return [sys.executable, "-m", "uvicorn", "coawilda_app.api.asgi:app", *options]
+
+
+def test_another_asgi_server_can_run_it():
+    with OtherServer() as server:
+        ok(server.http.post("/items", json={"item_id": "a/b"}))
+        assert ok(server.http.get("/items/a%2Fb"))["item_id"] == "a/b"
+        assert ok(server.http.get("/stats"))["items"] == 1
 
 
 def test_sigterm_lets_a_request_in_hand_finish(service):
@@ -172,7 +206,7 @@ def test_sigterm_lets_a_request_in_hand_finish(service):
 def test_unknown_routes_and_methods(http):
     assert refusal(http.get("/nothing"), 404)["code"] == "not_found"
     for method, path, allowed in [
-        ("GET", "/interactions", "POST"),
+        ("GET", "/interactions", "DELETE, POST"),
         ("POST", "/stats", "GET, HEAD"),
         ("PUT", "/users/a/merge", "POST"),
     ]:

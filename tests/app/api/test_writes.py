@@ -36,7 +36,7 @@ def test_every_bad_row_and_field_is_named_and_nothing_is_applied(http, tag):
         {"user_id": tag, "item_id": "a"},
         {"user_id": tag},
         {"user_id": 1.5, "item_id": "", "timestamp": "yesterday"},
-        {"user_id": tag, "item_id": "a", "rating": 5},
+        {"user_id": tag, "item_id": "a", "stars": 5},
         "a",
     ]
     response = http.post("/interactions", json=rows)
@@ -45,7 +45,7 @@ def test_every_bad_row_and_field_is_named_and_nothing_is_applied(http, tag):
         (2, "user_id"),
         (2, "item_id"),
         (2, "timestamp"),
-        (3, "rating"),
+        (3, "stars"),
         (4, None),
     ]
     assert refusal(response, 422)["message"] == "row 1: item_id: this field is required (and 5 more)"
@@ -67,14 +67,32 @@ def test_spellings_of_time(http, tag, given, seconds):
     assert ok(http.get(f"/items/{tag}"))["timestamp"] == seconds
 
 
-def test_only_an_expiry_may_lie_far_ahead(http, tag):
-    ahead = time.time() + 30 * 86400
-    assert named(http.post("/items", json={"item_id": tag, "timestamp": ahead})) == [(0, "timestamp")]
-    assert named(http.post("/interactions", json={"user_id": 1, "item_id": 1, "timestamp": ahead})) == [
-        (0, "timestamp")
-    ]
-    ok(http.post("/items", json={"item_id": tag, "timestamp": time.time() + 14 * 3600, "expires_at": ahead}))
-    assert named(http.patch(f"/items/{tag}", json={"timestamp": ahead})) == [(None, "timestamp")]
+def test_a_date_far_ahead_is_taken(http, tag):
+    """An embargo can be long, and one device's wrong clock must not cost a whole batch."""
+    ahead = time.time() + 400 * 86400
+    ok(http.post("/items", json={"item_id": tag, "timestamp": ahead}))
+    assert ok(http.get(f"/items/{tag}"))["timestamp"] == ahead
+    assert ok(http.post("/interactions", json={"user_id": tag, "item_id": 1, "timestamp": ahead}))["accepted"] == 1
+
+
+@pytest.mark.parametrize(
+    ("fields", "field"),
+    [
+        ({"item_ids": ["a"]}, "item_ids"),
+        ({"item_ids": ["a"], "item_id": "a", "type": "impression"}, "item_ids"),
+        ({"item_ids": [], "type": "impression"}, "item_ids"),
+        ({"item_ids": ["a"] * (limits.LIST_LENGTH + 1), "type": "impression"}, "item_ids"),
+        ({"item_ids": ["a", ""], "type": "impression"}, "item_ids[1]"),
+        ({"item_id": "a", "rating": True}, "rating"),
+        ({"item_id": "a", "value": "9.99"}, "value"),
+        ({"item_id": "a", "value": 1e300}, "value"),
+        ({"item_id": "a", "context": {"age": 31}}, "context.age"),
+        ({"item_id": "a", "context": {"page": "x" * (limits.CONTEXT_LENGTH + 1)}}, "context.page"),
+        ({"item_id": "a", "context": dict.fromkeys(map(str, range(limits.CONTEXT_KEYS + 1)), "x")}, "context"),
+    ],
+)
+def test_unusable_interactions_are_named(http, fields, field):
+    assert named(http.post("/interactions", json={"user_id": 1} | fields)) == [(0, field)]
 
 
 def test_null_is_the_same_as_absent(http, tag):
@@ -103,6 +121,8 @@ def test_null_is_the_same_as_absent(http, tag):
         ("expires_at", "-Infinity"),
         ("hidden", '"no"'),
         ("metadata", "[1]"),
+        ("attributes", '{"size": {"eu": 40}}'),
+        ("attributes", '{"price": NaN}'),
         ("metadata", '{"a": NaN}'),
         ("metadata", r'{"\udc00": 1}'),
         ("metadata", nested(limits.METADATA_DEPTH + 1)),

@@ -91,9 +91,9 @@ def test_keys(keyed):
 
 def test_a_bad_row_is_numbered_within_the_call(keyed):
     rows = [{"user_id": "picky", "item_id": n} for n in range(7)]
-    rows[4]["timestamp"] = "2999-01-01"
+    rows[4]["timestamp"] = "soon"
     with Client(keyed.url, "writes", batch_rows=3) as client:
-        with pytest.raises(ServiceError, match=r"row 4: timestamp: .* in the future") as error:
+        with pytest.raises(ServiceError, match=r"row 4: timestamp: a time is") as error:
             client.add_interactions(rows)
         assert error.value.written.accepted == len(client.user("picky").interactions) == 3
         refusals = []

@@ -1,16 +1,17 @@
 """The catalogue."""
 
+from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from coawilda.events import Item, ItemDeletion, ItemPatch
+from coawilda.events import Attribute, Item, ItemDeletion, ItemPatch
 from coawilda_app.api.errors import unknown
-from coawilda_app.api.forms import Body, Query, Rows
-from coawilda_app.api.inputs import ItemChanges, ItemRow, Read
+from coawilda_app.api.inputs import ItemChanges, ItemChangesRow, ItemDeletionRow, ItemId, ItemRow, Read, ReadItem
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
+from coawilda_app.api.validation import Body, Query, Rows, without_nulls
 from coawilda_app.engine import Receipt
 
 routes = Routes("Items")
@@ -23,7 +24,10 @@ _EXAMPLE = {
     "categories": ["local"],
     "timestamp": "2026-03-01T09:30:00Z",
     "metadata": {"url": "/local/story-1"},
+    "attributes": {"minutes": 4, "paywall": False, "regions": ["north", "coast"]},
 }
+_CHANGES = [{"item_id": "story-1", "attributes": {"paywall": True}}, {"item_id": "story-2", "title": "Thaw"}]
+_PATCH = Body(ItemChanges, hide={"hidden": True}, stock={"attributes": {"stock": 0, "sale": None}})
 
 
 class ItemDescription(Struct):
@@ -37,13 +41,23 @@ class ItemDescription(Struct):
     expires_at: float | None
     hidden: bool
     metadata: Raw
+    attributes: dict[str, Attribute]
+
+
+def _to_item(row: dict[str, Any]) -> Item:
+    return Item(**without_nulls(row))
+
+
+def _to_patch(row: dict[str, Any], imported: bool = False) -> ItemPatch:
+    changes: dict[str, Any] = {name: _EMPTY.get(name) if value is None else value for name, value in row.items()}
+    return ItemPatch(**changes, imported=imported)
 
 
 @routes.add(
     "POST",
     "/items",
-    body=Rows(ItemRow, Item, one=_EXAMPLE, several=[{"item_id": "story-2", "title": "Frost"}, {"item_id": 3}]),
-    writes=True,
+    body=Rows(ItemRow, _to_item, one=_EXAMPLE, several=[{"item_id": "story-2", "title": "Frost"}, {"item_id": 3}]),
+    key="write",
 )
 async def add_items(service: Service, items: list[Item]) -> Receipt:
     """Add or replace items
@@ -53,33 +67,70 @@ async def add_items(service: Service, items: list[Item]) -> Receipt:
     return await service.engine.write(items)
 
 
+@routes.add("PATCH", "/items", body=Rows(ItemChangesRow, _to_patch, stock=_CHANGES), key="write")
+async def patch_items(service: Service, patches: list[ItemPatch]) -> Receipt:
+    """Change some fields of many items
+
+    A row for an unknown or deleted item is accepted, and changes nothing.
+    """
+    return await service.engine.write(patches)
+
+
+@routes.add(
+    "POST", "/items/import", body=Rows(ItemChangesRow, partial(_to_patch, imported=True), stock=_CHANGES), key="write"
+)
+async def import_items(service: Service, patches: list[ItemPatch]) -> Receipt:
+    """Import items from a feed
+
+    Adds unknown items, and changes only the named fields of known ones. An item that was deleted stays deleted, and
+    one that an editor hid stays hidden.
+    """
+    return await service.engine.write(patches)
+
+
+@routes.add(
+    "POST",
+    "/items/delete",
+    body=Rows(
+        ItemDeletionRow, lambda row: ItemDeletion(**row), several=[{"item_id": "story-8"}, {"item_id": "story-9"}]
+    ),
+    key="write",
+)
+async def delete_items(service: Service, deletions: list[ItemDeletion]) -> Receipt:
+    """Delete many items"""
+    return await service.engine.write(deletions)
+
+
+@routes.add("GET", "/item", name="get_item_by_query", query=Query(ReadItem))
 @routes.add("GET", "/items/{item_id}", query=Query(Read))
-async def get_item(service: Service, item_id: str, query: dict[str, Any]) -> ItemDescription:
+async def get_item(service: Service, given: dict[str, Any]) -> ItemDescription:
     """Get an item"""
-    item = (await service.current(query.get("after"))).item(item_id)
+    item = (await service.current(given.get("after"))).item(given["item_id"])
     if item is None:
         raise unknown("item")
-    fields: dict[str, Any] = msgspec.structs.asdict(item) | {"metadata": metadata_of(item)}
-    return ItemDescription(**fields)
+    return described(item)
 
 
-@routes.add("PATCH", "/items/{item_id}", body=Body(ItemChanges, hide={"hidden": True}), writes=True)
-async def patch_item(service: Service, item_id: str, body: dict[str, Any]) -> Receipt:
+@routes.add("PATCH", "/item", name="patch_item_by_query", query=Query(ItemId), body=_PATCH, key="write")
+@routes.add("PATCH", "/items/{item_id}", body=_PATCH, key="write")
+async def patch_item(service: Service, given: dict[str, Any]) -> Receipt:
     """Change some fields of an item"""
-    if (await service.current()).item(item_id) is None:
+    if (await service.current()).item(given["item_id"]) is None:
         raise unknown("item")
-    changes: dict[str, Any] = {name: _EMPTY.get(name) if value is None else value for name, value in body.items()}
-    return await service.engine.write([ItemPatch(item_id, **changes)])
+    return await service.engine.write([_to_patch(given)])
 
 
-@routes.add("DELETE", "/items/{item_id}", writes=True)
-async def delete_item(service: Service, item_id: str, _: object) -> Receipt:
+@routes.add("DELETE", "/item", name="delete_item_by_query", query=Query(ItemId), key="write")
+@routes.add("DELETE", "/items/{item_id}", key="write")
+async def delete_item(service: Service, given: dict[str, str]) -> Receipt:
     """Delete an item
 
     Only `POST /items` brings it back. Deleting an unknown item succeeds, so a retry is safe.
     """
-    return await service.engine.write([ItemDeletion(item_id)])
+    return await service.engine.write([ItemDeletion(given["item_id"])])
 
 
-def metadata_of(item: Item) -> Raw:
-    return Raw(item.metadata or "null")
+def described(item: Item) -> ItemDescription:
+    fields: dict[str, Any] = msgspec.structs.asdict(item)
+    fields.update(metadata=Raw(item.metadata or "null"), attributes=item.attributes or {})
+    return ItemDescription(**fields)
