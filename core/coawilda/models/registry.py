@@ -1,5 +1,7 @@
-"""Finds a model by its name."""
+"""Finds a model by its name, and decides which models stored data may name."""
 
+import sys
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +34,7 @@ _BUILT_IN = {
 MODEL_NAMES = tuple(_BUILT_IN)
 
 _registered: dict[str, type["Model"]] = {}
+_allowed: set[str] = set()
 
 
 def register_model(name: str, model: type["Model"]) -> None:
@@ -39,6 +42,40 @@ def register_model(name: str, model: type["Model"]) -> None:
     if name in _BUILT_IN:
         raise InputError(f"{name!r} is the name of a built-in model")
     _registered[name] = model
+
+
+def allow_model(name: str) -> None:
+    """Let a snapshot or a log import the model `module:Class`. Nothing is imported until one does."""
+    _allowed.add(name)
+
+
+def require_named(config: Config) -> None:
+    """Refuse stored settings that would import a module which this process has not asked for, since that runs code.
+
+    A model passes if it is built in, registered or allowed, or if its module has been imported already.
+    """
+    for name in model_names_in({"model": config.model, "params": config.params}):
+        module, _, attribute = name.partition(":")
+        is_imported = attribute in getattr(sys.modules.get(module), "__dict__", ())
+        if attribute and not (name in _registered or name in _allowed or is_imported):
+            raise InputError(
+                f"the stored data asks for the model {name!r}, and importing it would run its code. If it is yours, "
+                "name it with --model or in COAWILDA_ALLOWED_MODELS; in the library, import its module first"
+            )
+
+
+def model_names_in(settings: Mapping[str, Any]) -> list[str]:
+    """The `model` of some settings, and the `signals` in its `params`."""
+    return [str(settings.get("model", "")), *_signals(settings.get("params"))]
+
+
+def _signals(params: object) -> Iterator[str]:
+    """At any depth, since a signal may itself be a blend."""
+    if isinstance(params, Mapping):
+        if isinstance(signals := params.get("signals"), list | tuple):
+            yield from map(str, signals)
+        for value in params.values():
+            yield from _signals(value)
 
 
 def name_of(model: type["Model"]) -> str:
