@@ -9,10 +9,8 @@ from tests.support.service import Service
 @pytest.fixture(autouse=True)
 def _no_inherited_settings(monkeypatch):
     """A developer's own COAWILDA_REDIS_URL must not send a test to a real store."""
-    from coawilda_app.settings import Settings
-
     for name in list(os.environ):
-        if name.startswith("COAWILDA_") and name.lower().split("_", 1)[1].split("__")[0] in Settings.model_fields:
+        if name.startswith("COAWILDA_"):
             monkeypatch.delenv(name)
 
 

@@ -20,8 +20,8 @@ from coawilda.errors import InputError, NewerFormatError, SnapshotError
 from coawilda_app.api.app import create_app
 from coawilda_app.api.server import listen, run
 from coawilda_app.engine import Engine
-from coawilda_app.engine.crew import Crew
-from coawilda_app.engine.state import prove
+from coawilda_app.engine.state import validate_config
+from coawilda_app.engine.worker_group import WorkerGroup
 from coawilda_app.settings import Settings
 from coawilda_app.store import open_store
 from coawilda_app.store.folder import claim_folder
@@ -43,10 +43,10 @@ def run_service(settings: Settings) -> None:
         listen(settings) as listener,
         tempfile.TemporaryDirectory(prefix="coawilda-") as shared,
     ):
-        open_store(settings).close()  # so that it is created, or found wanting, only once
-        with suppress(InputError):  # the settings may be meant for the stored model
-            prove(settings.wanted_config())
-        _Parent(settings, listener, Path(shared)).supervise()
+        open_store(settings).close()  # so that it is created, or found unreachable, only once
+        with suppress(InputError, MemoryError):  # this only compiles the kernels once; the workers report bad settings
+            validate_config(settings.wanted_config())
+        _Supervisor(settings, listener, Path(shared)).supervise()
 
 
 def _prepare_process() -> None:
@@ -57,14 +57,15 @@ def _prepare_process() -> None:
         signal.signal(number, lambda *_: os._exit(0))
 
 
-class _Parent:
+class _Supervisor:
+    """Starts the workers, replaces one that dies, and stops them all on a signal."""
+
     def __init__(self, settings: Settings, listener: socket.socket, shared_dir: Path) -> None:
         self._settings, self._listener, self._shared_dir = settings, listener, shared_dir
-        self._acknowledged, self._pausing = (
-            cast(MutableSequence[int], _processes.RawArray("q", settings.workers)) for _ in range(2)
+        self._acknowledged, self._pausing, self._started = (
+            cast(MutableSequence[int], _processes.RawArray("q", settings.workers)) for _ in range(3)
         )
         self._workers: dict[int, BaseProcess] = {}
-        self._replaced: set[int] = set()
         self._is_stopping = False
 
     def supervise(self) -> None:
@@ -87,8 +88,8 @@ class _Parent:
         self._is_stopping = True
 
     def _launch(self, worker: int) -> None:
-        crew = Crew(worker, self._acknowledged, self._pausing, self._shared_dir, worker in self._replaced)
-        arguments = (self._settings, crew, self._listener, os.getpid())
+        group = WorkerGroup(worker, self._acknowledged, self._pausing, self._started, self._shared_dir)
+        arguments = (self._settings, group, self._listener, os.getpid())
         self._workers[worker] = _processes.Process(target=_work, args=arguments, name=f"worker {worker}")
         self._workers[worker].start()
 
@@ -97,20 +98,19 @@ class _Parent:
             if process.exitcode is None or self._is_stopping:
                 continue
             self._pausing[worker] = 0
+            if not self._started[worker]:
+                raise InputError(f"worker {worker} could not start: it ended with code {process.exitcode}")
             if process.exitcode > 0:
-                if worker not in self._replaced:
-                    raise InputError(f"worker {worker} could not start")
                 time.sleep(1)  # the store may be down
             log.error("worker %d ended with code %d, and is replaced", worker, process.exitcode)
-            self._replaced.add(worker)
             self._launch(worker)
 
 
-def _work(settings: Settings, crew: Crew, listener: socket.socket, parent: int) -> None:
+def _work(settings: Settings, workers: WorkerGroup, listener: socket.socket, parent: int) -> None:
     _prepare_process()
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     try:
-        run(create_app(settings, Engine(settings, crew)), settings, [listener])
+        run(create_app(settings, Engine(settings, workers)), settings, [listener])
     except (InputError, NewerFormatError, SnapshotError, OSError) as error:
         log.critical("%s", error)
         sys.exit(1)

@@ -75,11 +75,57 @@ def test_another_model_does_not_inherit_parameters(config_file):
     assert load_settings(config=path, model="knn").wanted_config().params == {"k": 5}
 
 
-def test_a_file_with_a_model_setting_describes_the_whole_model(config_file):
-    assert load_settings(config=config_file("port = 1")).wanted_config(STORED) == STORED
-    path = config_file('port = 1\nlanguage = "german"\n[topics]\ncount = 9\n[feedback]\nShare = 2')
-    expected = Config(topics=TopicConfig(language="german", count=9), feedback={"share": 2})
-    assert load_settings(config=path).wanted_config(STORED) == read_config(path) == expected
+def test_a_file_changes_only_what_it_names(config_file):
+    stored = Config(max_history=5000, feedback={"return": -2}, topics=TopicConfig(count=7))
+    assert load_settings(config=config_file("port = 1")).wanted_config(stored) == stored
+    path = config_file('language = "german"\n[feedback]\nShare = 2')
+    assert load_settings(config=path).wanted_config(stored) == Config(
+        max_history=5000, feedback={"return": -2, "share": 2}, topics=TopicConfig(count=7, language="german")
+    )
+    assert read_config(path) == Config(topics=TopicConfig(language="german"), feedback={"share": 2})
+
+
+def test_the_value_default_drops_a_stored_setting(config_file, monkeypatch):
+    stored = Config(model="knn", params={"k": 5}, max_age_hours=3, seed=1, feedback={"share": 2, "zap": 4})
+    monkeypatch.setenv("COAWILDA_MAX_AGE_HOURS", "default")
+    path = config_file('model = "default"\n[feedback]\nshare = "default"')
+    assert load_settings(config=path).wanted_config(stored) == Config(seed=1, feedback={"zap": 4})
+    assert read_config(path) == Config()
+
+
+@pytest.mark.parametrize("name", ["COAWILDA_WRITEKEY", "COAWILDA_WRITE__KEY", "coawilda_write_keys"])
+@pytest.mark.parametrize("load", [load_settings, load_store_settings])
+def test_a_misspelt_variable_is_refused_without_its_value(monkeypatch, name, load):
+    monkeypatch.setenv(name, "hunter2")
+    with pytest.raises(InputError, match=f"{name} .*did you mean COAWILDA_WRITE_KEY") as caught:
+        load()
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("service", ["COAWILDA", "COAWILDA_REDIS"])
+def test_the_variables_that_kubernetes_sets_for_a_service_are_no_settings(monkeypatch, service):
+    address = "tcp://10.0.0.11:80"
+    links = {
+        "SERVICE_HOST": "10.0.0.11",
+        "SERVICE_PORT": "80",
+        "SERVICE_PORT_HTTP": "80",
+        "PORT": address,
+        "PORT_80_TCP": address,
+        "PORT_80_TCP_PROTO": "tcp",
+        "PORT_80_TCP_PORT": "80",
+        "PORT_80_TCP_ADDR": "10.0.0.11",
+    }
+    for name, value in links.items():
+        monkeypatch.setenv(f"{service}_{name}", value)
+    monkeypatch.setenv("COAWILDA_URL", "http://localhost:8000")
+    assert load_settings().port == 8000
+
+
+def test_windows_refuses_more_than_one_worker(monkeypatch):
+    monkeypatch.setattr("sys.platform", "win32")
+    assert load_settings(workers=1).workers == 1
+    with pytest.raises(InputError, match="workers: Windows runs one"):
+        load_settings(workers=2)
 
 
 def test_a_file_saved_on_windows(config_file):

@@ -12,15 +12,15 @@ PATIENCE = 60
 
 
 @asynccontextmanager
-async def running(store_settings, crew=None, *, crash=False, **settings):
+async def running(store_settings, workers=None, *, crash=False, **settings):
     """With `crash`, the engine leaves no last snapshot."""
-    engine = Engine(load_settings(**{"store_timeout_seconds": 30, **store_settings, **settings}), crew)
+    engine = Engine(load_settings(**{"store_timeout_seconds": 30, **store_settings, **settings}), workers)
     await engine.start()
     try:
         yield engine
     finally:
         if crash:
-            engine._keeper.finish = lambda: asyncio.sleep(0)
+            engine._snapshots.finish = lambda: asyncio.sleep(0)
         await engine.stop()
 
 

@@ -10,7 +10,8 @@ from redis.retry import Retry
 from tests.support.process import Server
 
 MISSING = "redis-server is not on PATH: install it, for example with `apt install redis-server` or `brew install redis`"
-DURABLE = ("--appendonly", "yes", "--appendfsync", "always")
+DURABLE = ("--appendfsync", "always")
+VOLATILE = ("--appendonly", "no")
 
 
 def has_redis():
@@ -18,7 +19,7 @@ def has_redis():
 
 
 class RedisServer(Server):
-    """Keeps nothing across a restart, unless the arguments say so. `client` is connected to it."""
+    """Has an append-only file, unless the arguments say otherwise. `client` is connected to it."""
 
     def __init__(self, *arguments, password=None):
         super().__init__()
@@ -27,7 +28,8 @@ class RedisServer(Server):
         self.client = redis.Redis("127.0.0.1", self.port, password=password, protocol=2, retry=Retry(NoBackoff(), 1))
 
     def command(self):
-        return ["redis-server", "--bind", "127.0.0.1", "--port", self.port, "--save", "", *self.arguments]
+        persistence = ("--save", "", "--appendonly", "yes")
+        return ["redis-server", "--bind", "127.0.0.1", "--port", self.port, *persistence, *self.arguments]
 
     def is_ready(self):
         try:

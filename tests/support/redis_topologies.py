@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from tests.support.process import free_port, wait_until
-from tests.support.redis_server import RedisServer
+from tests.support.redis_server import VOLATILE, RedisServer
 
 SERVICE = "main"
 _SLOTS = 16384
@@ -21,7 +21,7 @@ class Sentinel(RedisServer):
 
     def command(self):
         program, *options = super().command()
-        return [program, "sentinel.conf", "--sentinel", *options]
+        return [program, "sentinel.conf", "--sentinel", *options, *VOLATILE]
 
     def knows(self, peers):
         replicas = self.client.sentinel_slaves(SERVICE)
@@ -39,13 +39,14 @@ class Watched(NamedTuple):
 
 
 @contextmanager
-def replicated():
+def replicated(*arguments):
     """A primary, and a replica that is in step with it."""
     with (
-        RedisServer("--repl-diskless-sync", "no") as primary,
+        RedisServer("--repl-diskless-sync", "no", *arguments) as primary,
         RedisServer("--replicaof", "127.0.0.1", primary.port) as replica,
     ):
         wait_until(lambda: replica.client.info("replication")["master_link_status"] == "up")
+        wait_until(lambda: _has_confirmed_all(primary.client.info("replication")))
         yield primary, replica
 
 
@@ -68,6 +69,11 @@ def cluster():
         nodes[0].client.execute_command("CLUSTER", "MEET", "127.0.0.1", nodes[1].port, buses[1])
         wait_until(lambda: all(b"cluster_state:ok" in node.client.execute_command("CLUSTER", "INFO") for node in nodes))
         yield f"redis+cluster://{_hosts(nodes)}", nodes
+
+
+def _has_confirmed_all(replication):
+    replica = replication["slave0"]
+    return (replica["state"], replica["offset"]) == ("online", replication["master_repl_offset"])
 
 
 def _hosts(servers):

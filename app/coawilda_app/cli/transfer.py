@@ -10,6 +10,8 @@ from coawilda_app.cli.serve import ConfigFile, DataDir, RedisPrefix, RedisUrl
 if TYPE_CHECKING:
     from coawilda.recommender import Recommender
 
+OwnModel = Annotated[str | None, Option(help="Allows the data to import this model of your own, as module:Class.")]
+
 
 def export_state(
     file: Annotated[Path, Argument(help="The file to write, such as backup.npz.")],
@@ -17,12 +19,15 @@ def export_state(
     redis_url: RedisUrl = None,
     redis_prefix: RedisPrefix = None,
     config: ConfigFile = None,
+    model: OwnModel = None,
 ) -> None:
     """Write a store's whole state to a file. The service may keep running."""
     from coawilda_app.engine.transfer import export_file
     from coawilda_app.settings import load_store_settings
 
-    settings = load_store_settings(data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config)
+    settings = load_store_settings(
+        data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config, model=model
+    )
     echo(f"Exported {_contents(export_file(settings, file))} to {file}")
 
 
@@ -32,13 +37,16 @@ def import_state(
     redis_url: RedisUrl = None,
     redis_prefix: RedisPrefix = None,
     config: ConfigFile = None,
+    model: OwnModel = None,
     force: Annotated[bool, Option("--force", help="Replace the data that the store holds.")] = False,
 ) -> None:
     """Fill a store from a file. Stop the store's services first."""
     from coawilda_app.engine.transfer import import_file
     from coawilda_app.settings import load_store_settings
 
-    settings = load_store_settings(data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config)
+    settings = load_store_settings(
+        data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config, model=model
+    )
     echo(f"Imported {_contents(import_file(settings, file, force))} from {file}")
 
 

@@ -8,10 +8,13 @@ from itertools import accumulate, chain
 from time import perf_counter, thread_time
 from typing import TypeAlias
 
+from msgspec import UNSET
+
 from coawilda.events import Event, Interaction, Item, ItemPatch
 from coawilda.recommender import Recommender
 from coawilda.writer import Applied
-from coawilda_app.engine.crew import Crew
+from coawilda_app.engine.worker_group import WorkerGroup
+from coawilda_app.engine.writes import weigh
 
 log = logging.getLogger(__name__)
 
@@ -19,20 +22,25 @@ ApplyHook: TypeAlias = Callable[[Recommender, Sequence[Event], float], Applied]
 
 LIVE_SLICE_SECONDS = 0.001
 RECOVERY_SLICE_SECONDS = 0.05  # only health checks are answered then
-_MAX_RUN = 4096
 _SWAMPED_SECONDS = 0.01
 _LONGEST_TURN_SECONDS = 0.2
 
 
 class Applier:
-    def __init__(self, crew: Crew) -> None:
+    """Feeds a log entry's events to the recommender on the event loop, and yields to requests between slices.
+
+    A slice is made of runs: neighbouring events of one kind that go to `Recommender.apply` together.
+    """
+
+    def __init__(self, workers: WorkerGroup) -> None:
         self.hook: ApplyHook | None = None
         self.retraining_seconds = 0.0
         self.last_retraining_seconds: float | None = None
-        self._crew = crew
-        self._run_length = 16  # interactions that fit a slice, going by the latest ones
+        self._workers = workers
+        self._limits: dict[type[Event], _RunLimit] = {}
         self._spent = 0.0  # since the event loop last had a turn; below 0 after it took a long one
         self._long_turn_ends = 0.0
+        self.slow_start()
 
     async def apply(
         self, recommender: Recommender, writes: Sequence[Sequence[Event]], received: float, live: bool
@@ -52,21 +60,23 @@ class Applier:
             if isinstance(events[start], Item | ItemPatch):
                 await self._retrain(recommender)
             write = bisect_right(ends, start)
-            run = self._run(events, start)
+            limit = self._limits.get(type(events[start]))
+            run, weight = _next_run(events, start, limit.weight if limit else 1)
             if start + len(run) > ends[write] and _has_duplicates(recommender, run):
-                run = run[: ends[write] - start]  # `apply` only gives a total
+                run, limit = run[: ends[write] - start], None  # `apply` only gives a total
 
             began = thread_time()  # by the wall clock, a busy machine would shrink the runs and get busier
             duplicates[write] += apply(recommender, run, received).duplicates
             seconds = thread_time() - began
             self._spent += seconds
-            if type(run[0]) is Interaction:
-                self._fit_run_length(len(run), seconds / budget)
+            if limit and not _has_text(run[0]):
+                limit.adjust(weight, seconds / budget)
             start += len(run)
         return duplicates
 
     def slow_start(self) -> None:
-        self._run_length = 16
+        """Go back to short runs, because what an event costs may have changed."""
+        self._limits = {Interaction: _RunLimit(16, 4096), ItemPatch: _RunLimit(4, 64)}
 
     async def _give_way(self) -> None:
         """If requests swamp the event loop, take as long as they did. Otherwise a flood would stop all learning."""
@@ -76,30 +86,47 @@ class Applier:
         self._spent = -min(away, _LONGEST_TURN_SECONDS) if away > _SWAMPED_SECONDS else 0.0
         self._long_turn_ends = perf_counter() - self._spent
 
-    def _run(self, events: list[Event], start: int) -> list[Event]:
-        """Interactions go together. Any other event costs far more, and goes alone."""
-        run = events[start : start + self._run_length]
-        for index, event in enumerate(run):
-            if type(event) is not Interaction:
-                return run[: index or 1]
-        return run
-
-    def _fit_run_length(self, length: int, share_of_budget: float) -> None:
-        if share_of_budget > 1:
-            # By half at most: one slow call may only mean that a table had to grow.
-            self._run_length = max(1, self._run_length // 2, min(self._run_length, int(length / share_of_budget)))
-        elif length == self._run_length and share_of_budget < 0.75:
-            self._run_length = min(_MAX_RUN, length + 1 + length // 3)
-
     async def _retrain(self, recommender: Recommender) -> None:
         if work := recommender.pending_work:
             log.info("retraining the topics")
             began = perf_counter()
-            with self._crew.paused():
+            with self._workers.paused():
                 await asyncio.to_thread(work)
             self.last_retraining_seconds = perf_counter() - began
             self.retraining_seconds += self.last_retraining_seconds
             log.info("retrained in %.2f s", self.last_retraining_seconds)
+
+
+class _RunLimit:
+    """The weight of events that fits a slice, going by how long the latest runs took."""
+
+    def __init__(self, weight: int, most: int) -> None:
+        self.weight, self._most = weight, most
+
+    def adjust(self, weight: int, share_of_budget: float) -> None:
+        if share_of_budget > 1:
+            # By half at most: one slow call may only mean that a table had to grow.
+            self.weight = max(1, self.weight // 2, min(self.weight, int(weight / share_of_budget)))
+        elif weight >= self.weight and share_of_budget < 0.75:
+            self.weight = min(self._most, self.weight + 1 + self.weight // 3)
+
+
+def _next_run(events: list[Event], start: int, limit: int) -> tuple[list[Event], int]:
+    """Events of one kind, until their weight reaches `limit`, and that weight."""
+    kind, weight = type(events[start]), 0
+    run = events[start : start + limit]
+    for length, event in enumerate(run):
+        if weight >= limit or type(event) is not kind:
+            return run[:length], weight
+        if kind is ItemPatch and _has_text(event):
+            return run[: length or 1], weight
+        weight += weigh(event)
+    return run, weight
+
+
+def _has_text(event: Event) -> bool:
+    """Such a patch goes alone, like an item: it costs far more, and may call for a retraining before the next."""
+    return type(event) is ItemPatch and not (event.title is event.text is event.categories is UNSET)
 
 
 def _has_duplicates(recommender: Recommender, run: list[Event]) -> bool:

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 from msgspec import Raw, Struct, ValidationError, msgpack
 
 from coawilda.config import Config
-from coawilda.events import Event, ItemDeletion, UserDeletion, UserMerge
+from coawilda.events import Event, InteractionDeletion, ItemDeletion, UserDeletion, UserMerge
 from coawilda_app.store.base import FORMAT, check_format
 
-_ERASURES = frozenset({UserDeletion, UserMerge})
+_ERASURES = frozenset({UserDeletion, UserMerge, InteractionDeletion})
 
 
 class Versioned(Struct):
@@ -41,8 +41,8 @@ Entry: TypeAlias = Writes | Configuration
 _decoder: msgpack.Decoder[Entry] = msgpack.Decoder(Entry)
 
 
-class Author:
-    """Stamps one process's entries."""
+class EntryEncoder:
+    """Encodes one process's entries, each stamped with the format, a batch id and the time of receipt."""
 
     def __init__(self) -> None:
         self._writer = os.urandom(8)
@@ -73,8 +73,10 @@ def decode_entry(payload: bytes) -> Entry:
 
 
 def erases(events: Sequence[Event]) -> bool:
+    """Whether any of the events removes personal data, whose bytes must then leave the store too."""
     return not _ERASURES.isdisjoint(map(type, events))
 
 
 def frees_room(events: Sequence[Event]) -> bool:
+    """Whether all the events are deletions, which even a full store takes."""
     return set(map(type, events)) <= _ERASURES | {ItemDeletion}

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 
 from coawilda.config import Config
 from coawilda.errors import SnapshotError
+from coawilda.models.registry import require_named
 from coawilda.recommender import Recommender
 from coawilda_app.engine.applier import Applier
-from coawilda_app.engine.crew import Crew
+from coawilda_app.engine.connection import StoreConnection
 from coawilda_app.engine.entries import Configuration, Entry, decode_entry, erases
-from coawilda_app.engine.link import Link
 from coawilda_app.engine.snapshots import intact_manifests, load_snapshot
-from coawilda_app.engine.state import State
+from coawilda_app.engine.state import ReplicaState
+from coawilda_app.engine.worker_group import WorkerGroup
 from coawilda_app.store.base import Mark, Record, chain, digest, first_mark
 
 log = logging.getLogger(__name__)
@@ -59,38 +60,43 @@ class OwnEntry:
 
 
 class Follower:
-    state: State  # from the first recovery on
+    """Keeps a `ReplicaState` equal to what the log says: recovers it from a snapshot, then applies each new entry."""
 
-    def __init__(self, link: Link, crew: Crew, applier: Applier) -> None:
+    state: ReplicaState  # from the first recovery on
+
+    def __init__(self, connection: StoreConnection, workers: WorkerGroup, applier: Applier) -> None:
         self.is_live = False
         self.head = 0
         self.damaged: set[str] = set()  # snapshots that could not be loaded
+        self.reconfigured_at = 0  # the position of the latest change of settings that this process applied
         self.applied_bytes = 0
         self.applied_seconds = 0.0
         self.progress = asyncio.Event()
-        self._link, self._crew, self._applier = link, crew, applier
+        self._connection, self._workers, self._applier = connection, workers, applier
+        self._prepared: Recommender | None = None
         self._checksums: deque[str] = deque(maxlen=_REMEMBERED_CHECKSUMS)
 
     async def recover(self) -> None:
         """Load the newest usable snapshot and apply the log after it."""
         self.is_live = False
-        store = self._link.store
+        store = self._connection.store
         while not self.is_live:
-            manifests = await self._link.call(store.manifests)
+            manifests = await self._connection.call(store.manifests)
             try:
                 self.state = await asyncio.to_thread(self._starting_point, manifests)
                 if self._checksums:
                     _free_old_model()
                 self._checksums.clear()
                 self._checksums.append(self.state.mark.checksum)
+                self.reconfigured_at = 0
                 await self.follow()
                 await self.follow()  # what was written meanwhile
                 self.is_live = True
             except (LogError, SnapshotError) as error:
-                if await self._link.call(store.manifests) == manifests:  # else another replica trimmed the log
+                if await self._connection.call(store.manifests) == manifests:  # else another replica trimmed the log
                     raise SnapshotError(f"cannot recover: {error}. Restore a backup with `coawilda import`") from None
         self._applier.slow_start()
-        self._crew.acknowledge(self.state.mark.position)
+        self._workers.acknowledge(self.state.mark.position)
 
     async def follow(self, own: OwnEntry | None = None, until: Mark | None = None) -> None:
         """Apply entries up to `own`, which landed at `until`, or else up to the present head."""
@@ -100,7 +106,7 @@ class Follower:
             return
         goal = until
         while True:
-            head, records = await self._link.call(self._link.store.read, self.state.mark.position)
+            head, records = await self._connection.call(self._connection.store.read, self.state.mark.position)
             head = self._checked(head, records)
             self.head = head.position
             goal = goal if goal and goal.position <= head.position else head
@@ -110,23 +116,27 @@ class Follower:
             if self.state.mark.position >= goal.position:
                 return
 
+    async def prepare(self, config: Config) -> None:
+        """Rebuild the model ahead of a change of settings. The result is used if that change is the next entry."""
+        self._prepared = await self._rebuild(config)
+
     def announce(self) -> None:
         """Wake those who wait for `progress`."""
         self.progress.set()
         self.progress.clear()
 
-    def _starting_point(self, manifests: Mapping[str, bytes]) -> State:
+    def _starting_point(self, manifests: Mapping[str, bytes]) -> ReplicaState:
         state = self._newest_snapshot(manifests) or self._first_entry()
         state.recommender.warm_up()
         return state
 
-    def _newest_snapshot(self, stored: Mapping[str, bytes]) -> State | None:
+    def _newest_snapshot(self, stored: Mapping[str, bytes]) -> ReplicaState | None:
         manifests = intact_manifests(stored)
         for name in stored.keys() - {manifest.name for manifest in manifests}:
             self._note_damage(name, "its manifest is corrupt")
         for manifest in manifests:
             try:
-                return load_snapshot(self._link.store, manifest)
+                return load_snapshot(self._connection.store, manifest)
             except SnapshotError as error:
                 self._note_damage(manifest.name, str(error))
         return None
@@ -135,13 +145,13 @@ class Follower:
         log.error("snapshot %s is unusable: %s", name, reason)
         self.damaged.add(name)
 
-    def _first_entry(self) -> State:
-        head, records = self._link.store.read(0)
+    def _first_entry(self) -> ReplicaState:
+        head, records = self._connection.store.read(0)
         if head is None or not records or first_mark(records[0].payload).log != head.log:
             raise SnapshotError("no snapshot is usable, and the log does not go back to its start")
         entry = decode_entry(records[0].payload)
         assert isinstance(entry, Configuration)
-        return State(Recommender(config=Config.model_validate_json(entry.config)), first_mark(records[0].payload))
+        return ReplicaState(Recommender(config=_config_of(entry)), first_mark(records[0].payload))
 
     def _checked(self, head: Mark | None, records: list[Record]) -> Mark:
         mark = self.state.mark
@@ -173,9 +183,10 @@ class Follower:
         if state.admit(entry):
             duplicates = []
             if isinstance(entry, Configuration):
-                await self._reconfigure(Config.model_validate_json(entry.config))
+                await self._reconfigure(_config_of(entry), mark)
                 _free_old_model()
             else:
+                self._discard_prepared()  # it would lack this entry's facts
                 duplicates = await self._applier.apply(state.recommender, entry.writes, entry.received, self.is_live)
                 if any(map(erases, entry.writes)):
                     state.erased_at = mark.position
@@ -187,7 +198,7 @@ class Follower:
         self.applied_seconds += time.monotonic() - began
         self.announce()
 
-    async def _reconfigure(self, config: Config) -> None:
+    async def _reconfigure(self, config: Config, mark: Mark) -> None:
         old = self.state.recommender
         if config == old.config:
             return
@@ -196,15 +207,32 @@ class Follower:
             f"{name} from {before[name]} to {new}" for name, new in config.model_dump().items() if new != before[name]
         )
         log.warning("the log changes %s", "; ".join(changes))
-        with self._crew.paused():
-            new = await asyncio.to_thread(old.reconfigured, config)
-            await asyncio.to_thread(new.warm_up)
-        self.state.recommender = new
+        if self._prepared and self._prepared.config != config:
+            self._discard_prepared()
+        self.state.recommender, self._prepared = self._prepared or await self._rebuild(config), None
+        self.reconfigured_at = mark.position
         self._applier.slow_start()
+
+    async def _rebuild(self, config: Config) -> Recommender:
+        with self._workers.paused():
+            new = await asyncio.to_thread(self.state.recommender.reconfigured, config)
+            await asyncio.to_thread(new.warm_up)
+        return new
+
+    def _discard_prepared(self) -> None:
+        if self._prepared:
+            self._prepared = None
+            _free_old_model()
+
+
+def _config_of(entry: Configuration) -> Config:
+    config = Config.model_validate_json(entry.config)
+    require_named(config)
+    return config
 
 
 def _free_old_model() -> None:
-    """The engine froze it at the start, so its cycles would never be collected."""
+    """The engine exempts what exists at the start from garbage collection, so a replaced model would stay for ever."""
     gc.unfreeze()
     gc.collect()
     gc.freeze()

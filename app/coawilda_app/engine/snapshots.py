@@ -11,11 +11,13 @@ from msgspec import msgpack
 from coawilda.errors import SnapshotError
 from coawilda.recommender import Recommender
 from coawilda_app.engine.entries import Versioned
-from coawilda_app.engine.state import State
-from coawilda_app.store.base import CHUNK_BYTES, FORMAT, Mark, Store, StoreError, check_format
+from coawilda_app.engine.state import ReplicaState
+from coawilda_app.store.base import CHUNK_BYTES, FORMAT, Mark, Store, StoreError, check_format, snapshot_name
 
 
 class Manifest(Versioned):
+    """What the store keeps about a snapshot besides its chunks. `writers` and `erased_at` are `ReplicaState`'s."""
+
     name: str
     created: float
     size: int
@@ -38,24 +40,38 @@ def intact_manifests(stored: Mapping[str, bytes]) -> list[Manifest]:
     return sorted(manifests, key=lambda manifest: manifest.name, reverse=True)
 
 
-def write_draft(store: Store, state: State) -> Manifest:
-    """Stream `state` to the store, one chunk in memory at a time."""
-    name = f"{state.mark.position:012}-{time.time_ns() // 1000}"
-    chunks = _ChunkWriter(store, name)
-    state.recommender.save(cast(BinaryIO, chunks))
-    chunks.send()
-    writers = list(state.writers.items())
-    return Manifest(FORMAT, name, time.time(), chunks.size, chunks.checksums, state.mark, writers, state.erased_at)
+class Draft:
+    """A snapshot on its way to the store, one chunk in memory at a time.
+
+    It notes where `state` stands when it is created. Save that state's recommender to `file`, then call `finish`.
+    """
+
+    def __init__(self, store: Store, state: ReplicaState) -> None:
+        self.began = time.monotonic()
+        self._name = snapshot_name(state.mark.position)
+        self._place = state.mark, list(state.writers.items()), state.erased_at
+        self._chunks = _ChunkWriter(store, self._name)
+        self.file = cast(BinaryIO, self._chunks)
+
+    def finish(self) -> Manifest:
+        self._chunks.send()
+        return Manifest(FORMAT, self._name, time.time(), self._chunks.size, self._chunks.checksums, *self._place)
 
 
-def load_snapshot(store: Store, manifest: Manifest) -> State:
+def write_draft(store: Store, state: ReplicaState) -> Manifest:
+    draft = Draft(store, state)
+    state.recommender.save(draft.file)
+    return draft.finish()
+
+
+def load_snapshot(store: Store, manifest: Manifest) -> ReplicaState:
     chunks = _ChunkReader(store, manifest)
     try:
         recommender = Recommender.load(io.BufferedReader(chunks))
     except SnapshotError as error:
         # A store that is down says nothing against the snapshot.
         raise chunks.outage or error from None
-    return State(recommender, manifest.mark, dict(manifest.writers), manifest.erased_at)
+    return ReplicaState(recommender, manifest.mark, dict(manifest.writers), manifest.erased_at)
 
 
 def _checksum(data: bytes) -> bytes:

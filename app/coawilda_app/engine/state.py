@@ -11,12 +11,14 @@ MAX_WRITERS = 1024
 
 
 @dataclass
-class State:
+class ReplicaState:
+    """A recommender, and the place in the log up to which it has applied the entries."""
+
     recommender: Recommender
     mark: Mark
-    # The window of batch ids: the latest number of each writer, the most recently heard last.
+    # The latest entry number of each writing process, least recently heard first. It makes a resent append count once.
     writers: dict[bytes, int] = field(default_factory=dict)
-    erased_at: int = 0  # the position of the latest entry that erased a user
+    erased_at: int = 0  # the position of the latest entry that erased a user's data
 
     def admit(self, entry: Entry) -> bool:
         """Note an entry's batch id. False if it landed before, or its writer gave up on it and went on."""
@@ -29,6 +31,6 @@ class State:
         return True
 
 
-def prove(config: Config) -> None:
-    """Build and compile a recommender. Settings with which that fails must never enter the log."""
+def validate_config(config: Config) -> None:
+    """Build and compile a recommender. Settings with which that fails must never begin a log."""
     Recommender(config=config).warm_up()

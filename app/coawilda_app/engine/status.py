@@ -16,4 +16,5 @@ class EngineStatus(Struct):
     snapshots: int = 0  # taken by this process
     retraining_seconds: float = 0.0
     last_retraining_seconds: float | None = None
+    log: str = ""  # tells one log from another, as after an import
     rollbacks: int = 0  # times that the store was found to have lost entries

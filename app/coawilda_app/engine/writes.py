@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Raw, Struct, msgpack
 
-from coawilda.events import Event
+from coawilda.events import Event, Interaction
 
 # An entry is decoded in one go by other replicas, so it stays small unless a single write is large.
 GROUP_EVENTS = 2_000
 GROUP_BYTES = 1 << 20
 MAX_QUEUED_BYTES = 64 << 20
-MAX_WAIT_SECONDS = 10.0  # longer than a large snapshot takes
+MAX_WAIT_SECONDS = 10.0  # longer than a retraining, or a large snapshot without a fork, takes
+_SHOWN_ITEMS_PER_EVENT = 4  # applying one shown item takes about a quarter of the time of a click
 
 
 class Unavailable(Exception):  # noqa: N818
@@ -26,13 +27,18 @@ class Unavailable(Exception):  # noqa: N818
 
 
 class Receipt(Struct, frozen=True, gc=False):
+    """The answer to a write that was stored and applied."""
+
     accepted: int
     duplicates: int
     position: int
 
 
 class Write(Struct, gc=False):
+    """One request's events, and the future on which that request waits."""
+
     events: Sequence[Event]
+    weight: int
     encoded: Raw
     deadline: float
     outcome: asyncio.Future[Receipt | str]  # a string is the reason for a refusal
@@ -42,13 +48,18 @@ class Write(Struct, gc=False):
             self.outcome.set_result(outcome)
 
 
+def weigh(event: Event) -> int:
+    """How many plain events this one counts as. An impression can hold a whole list."""
+    return 1 + len(event.item_ids) // _SHOWN_ITEMS_PER_EVENT if type(event) is Interaction else 1
+
+
 def refuse(writes: Iterable[Write], reason: str) -> None:
     for write in writes:
         write.settle(reason)
 
 
 class WriteQueue:
-    """Bounded in events, bytes and time."""
+    """The writes that wait for a commit, bounded in time, in bytes, and in events as `weigh` counts them."""
 
     def __init__(self, max_events: int) -> None:
         self._max_events = max_events
@@ -64,8 +75,9 @@ class WriteQueue:
             raise Unavailable("writes arrive faster than they are learned")
         encoded = Raw(msgpack.encode(events))
         outcome: asyncio.Future[Receipt | str] = asyncio.get_running_loop().create_future()
-        self._writes.append(Write(events, encoded, time.monotonic() + MAX_WAIT_SECONDS, outcome))
-        self.events += len(events)
+        write = Write(events, sum(map(weigh, events)), encoded, time.monotonic() + MAX_WAIT_SECONDS, outcome)
+        self._writes.append(write)
+        self.events += write.weight
         self._bytes += len(encoded)
         return outcome
 
@@ -87,6 +99,6 @@ class WriteQueue:
 
     def _pop(self) -> Write:
         write = self._writes.popleft()
-        self.events -= len(write.events)
+        self.events -= write.weight
         self._bytes -= len(write.encoded)
         return write

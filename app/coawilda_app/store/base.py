@@ -1,5 +1,6 @@
 """What every store offers."""
 
+import time
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from hashlib import sha1
@@ -7,7 +8,9 @@ from typing import NamedTuple
 
 from coawilda.errors import NewerFormatError
 
-FORMAT = 1  # of tables and keys, log entries and manifests alike
+# Of tables and keys, log entries and manifests alike. Format 2 added kinds and fields of events, and split SQLite's
+# log into segments. Format 1 is a subset of it, so it is read as it is.
+FORMAT = 2
 
 CHUNK_BYTES = (1 << 20) - 64  # with Redis's header it still fits a 1 MiB allocation
 PAGE_RECORDS = 512
@@ -19,7 +22,7 @@ class StoreError(OSError):
 
 
 class Mark(NamedTuple):
-    """A place in one history. Equal marks have equal entries all the way back."""
+    """A position in a log, with the chained checksum there. Two logs with equal marks are equal up to them."""
 
     log: str  # the checksum of the first entry, which tells one log from any other
     position: int  # counts entries, with no gaps
@@ -52,15 +55,26 @@ def first_mark(payload: bytes) -> Mark:
     return Mark(checksum, 1, checksum)
 
 
+def snapshot_name(position: int) -> str:
+    """Names sort by position, then by time."""
+    return f"{position:012}-{time.time_ns() // 1000:016}"
+
+
 def check_format(version: int, what: str) -> None:
     if version > FORMAT:
         raise NewerFormatError(f"{what} has format {version}, and this release reads up to {FORMAT}: upgrade coawilda")
 
 
 class Store(ABC):
-    """Methods block, may be called from any thread, and raise StoreError. Many processes may share one store."""
+    """A connection to an append-only log and its snapshots, which many processes may share.
+
+    Methods block and raise StoreError. They may be called from any thread, one at a time.
+    """
 
     kind: str
+
+    def check_durability(self) -> None:  # noqa: B027
+        """Refuse a store whose own settings would lose acknowledged writes. Call it before writing."""
 
     @abstractmethod
     def is_blank(self) -> bool:
@@ -94,11 +108,19 @@ class Store(ABC):
 
     @abstractmethod
     def manifests(self) -> dict[str, bytes]:
-        """The published snapshots, by name."""
+        """The published snapshots, by name. A manifest is empty if its snapshot is known to be missing."""
 
     @abstractmethod
     def read_chunk(self, name: str, index: int) -> bytes:
         """A piece of a snapshot, or nothing if it is missing."""
+
+    @abstractmethod
+    def read_note(self, name: str) -> bytes | None:
+        """A small value that is kept beside the log, and is no part of it."""
+
+    @abstractmethod
+    def write_note(self, name: str, data: bytes) -> None:
+        """The last writer wins."""
 
     def bid(self, position: int) -> bool:
         """Offer to restore a lost log up to a position. False if another offer of the last seconds goes further."""
@@ -121,8 +143,8 @@ class Store(ABC):
         """At once: drop everything, and go on from the draft made at `mark`. The head must be `expected`."""
 
     @abstractmethod
-    def tidy(self) -> None:
-        """Remove the last traces of what was dropped or trimmed."""
+    def purge(self) -> None:
+        """Erase the bytes of dropped snapshots and trimmed entries, in steps so short that appends hardly wait."""
 
     @abstractmethod
     def close(self) -> None: ...

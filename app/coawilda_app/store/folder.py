@@ -1,6 +1,7 @@
 """The data folder: its locks, and the snapshot files in it."""
 
 import os
+import re
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,12 @@ from filelock import FileLock, Timeout
 from coawilda.errors import InputError
 from coawilda_app.store.base import CHUNK_BYTES
 from coawilda_app.store.settings import StoreSettings
+
+DATABASE = "log.sqlite"
+
+# A position and a time in microseconds. Other files in the folder, such as an operator's exports, are never touched.
+_SNAPSHOT = re.compile(r"snapshot-\d{12}-\d{16}\.(npz|draft)")
+_CHUNKS_PER_SYNC = 8  # on some file systems, a commit's fsync also waits for other files' unwritten data
 
 
 @contextmanager
@@ -41,6 +48,12 @@ def claim_folder(settings: StoreSettings) -> Iterator[None]:
         yield
 
 
+def is_store_file(path: Path) -> bool:
+    """Whether a store in that file's folder would take the file for its own."""
+    is_reserved = _SNAPSHOT.fullmatch(path.name) or path.name in (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm")
+    return bool(is_reserved) and path.with_name(DATABASE).exists()
+
+
 def move_durably(draft: Path, target: Path) -> None:
     with draft.open("r+b") as file:
         os.fsync(file.fileno())
@@ -60,7 +73,10 @@ class SnapshotFiles:
         self._folder = folder
 
     def finished(self) -> list[Path]:
-        return sorted(self._folder.glob("snapshot-*.npz"))
+        return self._own("npz")
+
+    def has(self, name: str) -> bool:
+        return self._path(name).exists()
 
     def read_chunk(self, name: str, index: int) -> bytes:
         try:
@@ -70,20 +86,30 @@ class SnapshotFiles:
         except FileNotFoundError:
             return b""
 
-    def add_chunk(self, name: str, data: bytes) -> None:
-        with self._path(name, "draft").open("ab") as file:
+    def add_chunk(self, name: str, index: int, data: bytes) -> None:
+        with self._path(name, "draft").open("r+b" if index else "wb") as file:  # fails if the draft was deleted
+            file.seek(index * CHUNK_BYTES)
             file.write(data)
+            if (index + 1) % _CHUNKS_PER_SYNC == 0:
+                file.flush()
+                os.fsync(file.fileno())
 
     def finish(self, name: str) -> None:
         move_durably(self._path(name, "draft"), self._path(name))
 
+    def drop(self, name: str) -> None:
+        self._path(name).unlink(missing_ok=True)
+
     def drop_drafts(self) -> None:
-        for path in self._folder.glob("snapshot-*.draft"):
+        for path in self._own("draft"):
             path.unlink()
 
     def keep_only(self, names: Collection[str]) -> None:
         for path in set(self.finished()) - set(map(self._path, names)):
             path.unlink()
+
+    def _own(self, suffix: str) -> list[Path]:
+        return sorted(path for path in self._folder.glob(f"snapshot-*.{suffix}") if _SNAPSHOT.fullmatch(path.name))
 
     def _path(self, name: str, suffix: str = "npz") -> Path:
         return self._folder / f"snapshot-{name}.{suffix}"

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -12,7 +12,8 @@ from redis.exceptions import BusyLoadingError, MovedError, OutOfMemoryError, Red
 from coawilda_app.store import redis_scripts as scripts
 from coawilda_app.store.base import Mark, Page, Record, Store, StoreError, check_format, digest, first_mark
 from coawilda_app.store.redis_address import RedisAddress
-from coawilda_app.store.redis_checks import check_server, info
+from coawilda_app.store.redis_checks import check_server, require_persistence
+from coawilda_app.store.redis_replication import Replication, info
 from coawilda_app.store.settings import StoreSettings
 
 _LEASE_MS = 15_000  # renewed with each chunk
@@ -23,6 +24,8 @@ _NODE_PADDING = bytes(4096)
 
 
 class RedisStore(Store):
+    """A store in Redis, under one key prefix."""
+
     kind = "redis"
 
     def __init__(self, url: str, settings: StoreSettings) -> None:
@@ -30,15 +33,19 @@ class RedisStore(Store):
         self._prefix = f"{{{settings.redis_prefix}}}:"  # the braces put every key in one Cluster slot
         self._keys = [self._prefix + key for key in scripts.KEYS]
         self._client: Redis | None = None
-        self._wait_ms = int(settings.store_timeout_seconds * 1000 / 3)
-        self._required_replicas = settings.redis_replicas
-        self._replicas = 0  # the most that were connected at once
-        self._next_count = 0.0
+        self._settings = settings
+        self._replication: Replication  # of the server that `_client` is connected to
+        self._next_check = 0.0
         self._token = ""
         self._drafts: dict[str, int] = {}  # chunks written under the lease
         with self._connected() as client:
             _wait_while_loading(client)
+
+    def check_durability(self) -> None:
+        with self._connected() as client:
             check_server(client)
+            self._require_persistence(client)
+            self._replication.check()
 
     def is_blank(self) -> bool:
         with self._connected() as client:
@@ -54,23 +61,10 @@ class RedisStore(Store):
     def append(self, payload: bytes, known: Mark, erases: bool = False) -> Mark | None:
         arguments = (*known, digest(payload), payload, _NODE_PADDING if erases else b"")
         with self._connected() as client:
-            expected = self._replicas if self._required_replicas is None else self._required_replicas
-            # One pipeline is one connection, and WAIT vouches only for its own connection's writes.
+            self._require_persistence(client)
             pipeline = client.pipeline(transaction=False)
             pipeline.eval(scripts.APPEND, len(self._keys), *self._keys, *arguments)
-            if expected:
-                pipeline.wait(expected, self._wait_ms)
-            if self._required_replicas is None:
-                pipeline.info("replication")
-            landed, *replies = pipeline.execute(raise_on_error=False)
-            confirmed = replies.pop(0) if expected else 0
-            for reply in (landed, confirmed):
-                if isinstance(reply, Exception):
-                    raise reply
-            if replies and isinstance(replies[0], dict):
-                expected = max(expected, _online(replies[0]))  # one may have just joined
-            if landed and confirmed < expected:
-                raise RedisError(f"{confirmed} of {expected} Redis replicas confirmed a write")
+            landed = self._replication.execute_confirmed(pipeline)
         return Mark(known.log, int(landed[0]), landed[1].decode()) if landed else None
 
     def read(self, after: int) -> Page:
@@ -101,6 +95,15 @@ class RedisStore(Store):
             chunk: Any = client.hget(self._snapshot_key(name), str(index))
         return chunk or b""
 
+    def read_note(self, name: str) -> bytes | None:
+        with self._connected() as client:
+            note: Any = client.hget(self._prefix + "notes", name)
+        return bytes(note) if note is not None else None
+
+    def write_note(self, name: str, data: bytes) -> None:
+        with self._connected() as client:
+            client.hset(self._prefix + "notes", name, data)
+
     def bid(self, position: int) -> bool:
         return bool(self._run(scripts.BID, position))
 
@@ -130,8 +133,7 @@ class RedisStore(Store):
             transaction.pexpire(self._prefix + "lease", _LEASE_MS)
             transaction.execute()
             # Redis drops a replica that falls far behind, and appends would then no longer wait for it.
-            if self._replicas and client.wait(self._replicas, self._wait_ms) < self._replicas:
-                raise RedisError("a Redis replica does not keep up with a snapshot")
+            self._replication.keep_pace(index)
 
     def publish(self, name: str, manifest: bytes, mark: Mark, keep: str | None, trim_through: int) -> None:
         self._adopt(scripts.PUBLISH, name, keep, manifest, *mark, trim_through)
@@ -139,7 +141,7 @@ class RedisStore(Store):
     def replace(self, name: str, manifest: bytes, mark: Mark, expected: Mark | None) -> None:
         self._adopt(scripts.REPLACE, name, None, manifest, *mark, expected.checksum if expected else "")
 
-    def tidy(self) -> None:
+    def purge(self) -> None:
         """Redis frees what is dropped, and an abandoned draft expires."""
 
     def close(self) -> None:
@@ -152,13 +154,11 @@ class RedisStore(Store):
         if not self._run(script, self._token, self._drafts[name], name, *arguments, snapshots=[name, *dropped]):
             raise StoreError("the log changed, or the lease ran out, while a snapshot was written")
 
-    def _count_replicas(self, client: Redis) -> None:
-        """The count falls only with a new connection. A replica that left may have been made the primary."""
-        if replication := info(client, "replication"):
-            count, pause = _online(replication), 1
-        else:  # INFO is forbidden, but a WAIT that times out counts those that keep up
-            count, pause = int(client.wait(1000, self._wait_ms // 10)), 30
-        self._replicas, self._next_count = max(self._replicas, count), time.monotonic() + pause
+    def _require_persistence(self, client: Redis) -> None:
+        """Checked again every second, since the last replica can leave at any time."""
+        if not self._settings.redis_allow_loss and time.monotonic() >= self._next_check:
+            require_persistence(client, self._replication)
+            self._next_check = time.monotonic() + 1
 
     def _snapshot_key(self, name: str) -> str:
         return f"{self._prefix}snapshot:{name}"
@@ -173,20 +173,14 @@ class RedisStore(Store):
         """Any error may be a failover, so the next call looks for the primary again."""
         try:
             if self._client is None:
-                self._client, self._replicas, self._next_count = self._address.connect(self._keys[0]), 0, 0.0
-            client = self._client
-            if self._required_replicas != 0 and time.monotonic() >= self._next_count:
-                self._count_replicas(client)
-            yield client
+                self._client = self._address.connect(self._keys[0])
+                self._replication, self._next_check = Replication(self._client, self._settings), 0.0
+            yield self._client
         except (RedisError, RedisClusterException) as error:
             if not isinstance(error, OutOfMemoryError):
                 self.close()
             hint = " (a Cluster is named with redis+cluster://)" if isinstance(error, MovedError) else ""
             raise StoreError(f"Redis: {self._address.redacted(error)}{hint}") from None
-
-
-def _online(replication: Mapping[str, Any]) -> int:
-    return sum(isinstance(fact, dict) and fact.get("state") == "online" for fact in replication.values())
 
 
 def _wait_while_loading(client: Redis) -> None:

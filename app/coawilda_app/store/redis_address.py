@@ -24,9 +24,12 @@ _EXPECTED = (
     "redis[s]+sentinel://…HOST:PORT,HOST:PORT/NAME[/DB], redis[s]+cluster://…HOST:PORT,HOST:PORT or unix:///PATH; "
     "write any of / ? # % in a password as %2F %3F %23 %25"
 )
+_PROMOTED = ("reconf_slaves", "update_config")  # the last states of a Sentinel's failover
 
 
 class RedisAddress:
+    """A parsed Redis URL, which connects to the server that is the primary at that moment."""
+
     def __init__(self, url: str, settings: StoreSettings) -> None:
         try:
             self._parse(url.strip())
@@ -84,7 +87,7 @@ class RedisAddress:
 
     def _ask_sentinels(self) -> tuple[str, int]:
         """Asks them all, since only the one that leads a failover knows that the old primary's writes are doomed."""
-        login = {"username": None, "password": self._sentinel_password, "db": 0}
+        login = {"username": None, "password": self._sentinel_password, "db": 0, "decode_responses": True}
         patience = self._options["socket_connect_timeout"] / len(self._seeds)
         options = self._options | login | {"socket_timeout": patience, "socket_connect_timeout": patience}
         views: list[Any] = []
@@ -92,15 +95,20 @@ class RedisAddress:
         for host, port in self._seeds:
             try:
                 with _client(options | {"host": host, "port": port}) as sentinel:
-                    views.append(sentinel.sentinel_master(self._service))
+                    pipeline = sentinel.pipeline(transaction=False)
+                    pipeline.sentinel_master(self._service).sentinel_get_master_addr_by_name(self._service)
+                    views.append(pipeline.execute())
             except RedisError as error:
                 failure = f": {error}"
         if not views:
             raise MasterNotFoundError(f"no Sentinel names a primary for {self._service}{failure}")
-        if any("failover_in_progress" in view["flags"] for view in views):
+        # Once a replica is promoted the leader names it, though the failover lasts until the others have resynced.
+        if any(
+            "failover_in_progress" in state["flags"] and state["failover-state"] not in _PROMOTED for state, _ in views
+        ):
             raise MasterNotFoundError("a failover is in progress")
-        latest = max(views, key=lambda view: view["config-epoch"])
-        return latest["ip"], latest["port"]
+        _, (host, port) = max(views, key=lambda view: view[0]["config-epoch"])
+        return host, port
 
     def _ask_cluster(self, key: str) -> tuple[str, int]:
         options = {name: value for name, value in self._options.items() if name not in {"host", "port", "db"}}

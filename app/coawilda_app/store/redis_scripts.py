@@ -1,4 +1,4 @@
-"""The steps that Redis must take at once. Every script gets the same first keys."""
+"""Lua scripts, for the steps that must be atomic. Every script gets the same first keys."""
 
 from coawilda_app.store.base import FORMAT, PAGE_BYTES, PAGE_RECORDS
 
@@ -9,7 +9,8 @@ local HEAD, LOG, SNAPSHOTS, LEASE, BID = unpack(KEYS)
 local head = redis.call('HMGET', HEAD, 'log', 'position', 'checksum', 'format')
 
 local function set_head(log, position, checksum)
-    redis.call('HSET', HEAD, 'log', log, 'position', position, 'checksum', checksum, 'format', {FORMAT})
+    local format = math.max({FORMAT}, tonumber(head[4] or 0))
+    redis.call('HSET', HEAD, 'log', log, 'position', position, 'checksum', checksum, 'format', format)
 end
 
 local function trimmed()

@@ -13,4 +13,7 @@ class StoreSettings(BaseModel):
     redis_replicas: int | None = Field(
         default=None, ge=0, description="Redis replicas that must confirm a write. By default, all that are connected."
     )
+    redis_allow_loss: bool = Field(
+        default=False, description="Use a Redis that has neither an append-only file nor a replica."
+    )
     store_timeout_seconds: float = Field(default=3, ge=0.1, le=600, description="A silent store counts as down.")

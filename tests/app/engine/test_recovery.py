@@ -1,5 +1,6 @@
 import asyncio
 import random
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -9,11 +10,14 @@ import pytest
 from coawilda import Recommender
 from coawilda.errors import InputError, NewerFormatError, SnapshotError
 from coawilda.events import Interaction, UserDeletion, UserMerge
-from coawilda_app.engine import keeper
-from coawilda_app.engine.entries import Author, erases
+from coawilda_app.engine import snapshot_manager
+from coawilda_app.engine.entries import EntryEncoder, erases
+from coawilda_app.engine.transfer import import_file
 from coawilda_app.store.base import FORMAT
-from coawilda_app.store.sqlite import DATABASE, SqliteStore
-from tests.support.engines import running, snapshots_of, store_of, until
+from coawilda_app.store.folder import DATABASE
+from coawilda_app.store.settings import StoreSettings
+from coawilda_app.store.sqlite import SqliteStore
+from tests.support.engines import running, snapshots_of, store_of, until, write_eventually
 from tests.support.events import mixed_events
 from tests.support.stored_bytes import damage_snapshot, flipped, stored_bytes, truncated
 
@@ -71,7 +75,7 @@ async def test_two_snapshots_are_kept_and_the_log_is_trimmed_to_the_older(store_
 
 
 async def test_a_busy_service_takes_a_snapshot_early(tmp_path, monkeypatch):
-    monkeypatch.setattr(keeper, "_REPLAY_SECONDS", 0)
+    monkeypatch.setattr(snapshot_manager, "_REPLAY_SECONDS", 0)
     async with running({"data_dir": tmp_path}) as engine:
         await engine.write(mixed_events(10))
         await until(lambda: engine.status().snapshots)
@@ -128,7 +132,7 @@ async def test_a_damaged_log_is_refused(tmp_path, statement, message):
 @pytest.mark.parametrize("kind", ["writes", "of a later release"])
 async def test_a_newer_entry_is_refused(store_settings, kind):
     await fill(store_settings, runs=1)
-    entry = msgspec.msgpack.decode(Author().writes([], [])[1]) | {"version": FORMAT + 1, "kind": kind}
+    entry = msgspec.msgpack.decode(EntryEncoder().writes([], [])[1]) | {"version": FORMAT + 1, "kind": kind}
     with store_of(store_settings) as store:
         store.append(msgspec.msgpack.encode(entry), store.head())
     with pytest.raises(NewerFormatError, match="upgrade"):
@@ -164,6 +168,33 @@ async def test_a_second_service_on_one_folder_is_refused(tmp_path):
             await recovered_digest({"data_dir": tmp_path})
 
 
+@pytest.mark.parametrize("runs", [1, 3], ids=["whole log", "trimmed log"])
+@pytest.mark.parametrize("pattern", [None, "*", "snapshot-*"], ids=["folder", "all files", "snapshots"])
+async def test_nothing_is_lost_when_the_folder_is_emptied_under_the_service(tmp_path, runs, pattern):
+    folder = {"data_dir": tmp_path / "data"}
+    await fill(folder, runs)
+    async with running(folder, crash=True) as engine:
+        await engine.write([Interaction("before", "a")])
+        if pattern is None:
+            shutil.rmtree(folder["data_dir"])
+        for path in folder["data_dir"].glob(pattern or "*"):
+            path.unlink()
+        await write_eventually(engine, [Interaction("after", "a")])
+    assert engine.recommender.history("before")
+    assert await recovered_digest(folder) == engine.recommender.digest()
+
+
+async def test_a_note_outlasts_a_restart_but_not_the_log(store_settings, tmp_path):
+    async with running(store_settings) as engine:
+        await engine.write_note("quality", b"some figures")
+    async with running(store_settings) as engine:
+        assert await engine.read_note("quality") == b"some figures"
+    Recommender().save(tmp_path / "other.npz")
+    import_file(StoreSettings(**store_settings), tmp_path / "other.npz", force=True)
+    async with running(store_settings) as engine:
+        assert await engine.read_note("quality") is None
+
+
 SECRET = "someone@example.org"
 ERASURES = [UserDeletion(SECRET), UserMerge("bob", SECRET)]
 
@@ -189,7 +220,7 @@ async def test_stopping_completes_an_erasure(store_settings):
 
 async def test_the_next_start_completes_an_erasure_that_a_crash_cut_short(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(SqliteStore, "tidy", lambda _: None)
+        patch.setattr(SqliteStore, "purge", lambda _: None)
         async with running({"data_dir": tmp_path}) as engine:
             await engine.write([Interaction(SECRET, "a")] * 500)
             await engine.write([UserDeletion(SECRET)])

@@ -6,7 +6,7 @@ import pytest
 from coawilda.errors import InputError
 from coawilda.events import Interaction, UserDeletion
 from coawilda_app.engine import Unavailable
-from coawilda_app.engine.crew import Crew
+from coawilda_app.engine.worker_group import WorkerGroup
 from tests.support.engines import running, snapshots_of, store_of, until, write_eventually
 from tests.support.events import mixed_events
 
@@ -19,9 +19,9 @@ def redis(redis_server):
 
 
 @pytest.fixture
-def crews():
-    acknowledged, pausing = [0, 0], [0, 0]
-    return [Crew(worker, acknowledged, pausing) for worker in range(2)]
+def workers():
+    acknowledged, pausing, started = [0, 0], [0, 0], [0, 0]
+    return [WorkerGroup(worker, acknowledged, pausing, started) for worker in range(2)]
 
 
 def view(user):
@@ -51,19 +51,19 @@ def roll_back(server, dumps):
     transaction.execute()
 
 
-async def test_workers_reach_the_same_state(store_settings, crews):
+async def test_workers_reach_the_same_state(store_settings, workers):
     async def feed(engine, events):
         for start in range(0, len(events), 20):
             await write_eventually(engine, events[start : start + 20])
 
     async with AsyncExitStack() as stack:
-        engines = [await stack.enter_async_context(running(store_settings, c, snapshot_seconds=0.2)) for c in crews]
+        engines = [await stack.enter_async_context(running(store_settings, c, snapshot_seconds=0.2)) for c in workers]
         await asyncio.gather(*(feed(engine, mixed_events(600, engine.worker)) for engine in engines))
         assert await agree(*engines)
 
 
-async def test_a_worker_knows_of_a_write_that_another_acknowledged(store_settings, crews):
-    async with running(store_settings, crews[0]) as one, running(store_settings, crews[1]) as other:
+async def test_a_worker_knows_of_a_write_that_another_acknowledged(store_settings, workers):
+    async with running(store_settings, workers[0]) as one, running(store_settings, workers[1]) as other:
         resume = await stop_polling(other)
         await one.write(view("ann"))
         assert not other.is_current()
@@ -73,18 +73,18 @@ async def test_a_worker_knows_of_a_write_that_another_acknowledged(store_setting
         assert other.recommender.history("ann")
 
 
-async def test_no_worker_acknowledges_while_another_is_paused(tmp_path, crews):
-    async with running({"data_dir": tmp_path}, crews[0]) as engine:
-        with crews[1].paused():
+async def test_no_worker_acknowledges_while_another_is_paused(tmp_path, workers):
+    async with running({"data_dir": tmp_path}, workers[0]) as engine:
+        with workers[1].paused():
             writing = asyncio.create_task(engine.write(view("ann")))
             await until(lambda: engine.status().applied == 2)
             assert not writing.done()
-        assert (await writing).position == crews[1].head()
+        assert (await writing).position == workers[1].head()
 
 
-async def test_a_lagging_worker_still_reads_when_the_store_is_down(redis, redis_server, crews):
-    async with running(redis, crews[0]) as engine:
-        crews[1].acknowledge(7)
+async def test_a_lagging_worker_still_reads_when_the_store_is_down(redis, redis_server, workers):
+    async with running(redis, workers[0]) as engine:
+        workers[1].acknowledge(7)
         redis_server.kill()
         await engine.catch_up()
         assert engine.is_current()
@@ -151,7 +151,7 @@ async def test_unusable_settings_never_enter_the_log(tmp_path, bad):
 async def test_a_replaced_worker_does_not_bring_back_old_settings(tmp_path):
     async with running({"data_dir": tmp_path}, seed=2):
         pass
-    async with running({"data_dir": tmp_path}, Crew(is_replacement=True), seed=1) as engine:
+    async with running({"data_dir": tmp_path}, WorkerGroup(started=[1]), seed=1) as engine:
         assert engine.recommender.config.seed == 2
 
 
@@ -185,7 +185,7 @@ async def test_entries_that_were_removed_from_the_log_are_made_up_for(redis, red
 
 
 async def test_the_replica_that_has_most_restores_a_flushed_store(redis, redis_server, monkeypatch):
-    monkeypatch.setattr("coawilda_app.engine.keeper._BIDDING_SECONDS", 1.5)
+    monkeypatch.setattr("coawilda_app.engine.snapshot_manager._BIDDING_SECONDS", 1.5)
     async with running(redis) as leading, running(redis) as trailing:
         resume_leading, resume_trailing = await stop_polling(leading), await stop_polling(trailing)
         await leading.write(view("ann"))

@@ -5,6 +5,7 @@ import pytest
 from coawilda import Recommender
 from coawilda.errors import InputError, SnapshotError
 from coawilda_app.engine.transfer import export_file, import_file
+from coawilda_app.store.base import StoreError
 from coawilda_app.store.settings import StoreSettings
 from tests.support.engines import running, snapshots_of, until
 from tests.support.events import mixed_events
@@ -78,6 +79,26 @@ async def test_a_replica_that_was_left_running_does_not_undo_an_import(redis_ser
         await until(lambda: not engine.ready)
     async with running(redis) as engine:
         assert engine.recommender.digest() == digest
+
+
+@pytest.mark.parametrize("name", ["log.sqlite", "snapshot-000000000001-1700000000000000.npz"])
+def test_an_export_cannot_take_a_name_that_the_store_uses(tmp_path, saved, name):
+    import_file(StoreSettings(data_dir=tmp_path), saved[0], force=False)
+    with pytest.raises(InputError, match="choose another"):
+        export_file(StoreSettings(data_dir=tmp_path), tmp_path / name)
+
+
+async def test_a_redis_that_keeps_nothing_can_be_exported_but_not_served_or_filled(redis_server, saved):
+    path, digest = saved
+    redis = {"redis_url": redis_server.url}
+    import_file(StoreSettings(**redis), path, force=False)
+    redis_server.client.config_set("appendonly", "no")
+    assert (await asyncio.to_thread(export_file, StoreSettings(**redis), path)).digest() == digest
+    with pytest.raises(StoreError, match="append-only"):
+        import_file(StoreSettings(**redis), path, force=True)
+    with pytest.raises(StoreError, match="append-only"):
+        async with running(redis):
+            pass
 
 
 def test_a_failed_export_leaves_the_last_backup_alone(store_settings, tmp_path):

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from coawilda import Recommender
-from coawilda.events import Interaction, Item, ItemDeletion, UserDeletion
-from coawilda_app.engine import Receipt, Unavailable, writes
+from coawilda.events import Interaction, Item, ItemDeletion, ItemPatch, UserDeletion
+from coawilda_app.engine import Receipt, Unavailable
 from coawilda_app.store.base import StoreError
 from coawilda_app.store.sqlite import SqliteStore
 from tests.support.engines import running, until, write_eventually
@@ -92,6 +92,31 @@ async def test_a_retraining_runs_off_the_event_loop(folder, monkeypatch):
     assert threading.current_thread() not in threads
 
 
+async def test_patches_without_text_wait_for_a_retraining_once_and_go_in_runs(folder, caplog):
+    caplog.set_level("INFO")
+    async with running(folder) as engine:
+        for event in mixed_events(1500):
+            await engine.write([event])
+            if engine.recommender.pending_work:
+                break
+        caplog.clear()
+        runs = []
+        engine.apply_hook = lambda recommender, run, received: runs.append(run) or recommender.apply(run, received)
+        await engine.write([ItemPatch("i0", hidden=number % 2 == 0) for number in range(200)])
+    assert caplog.text.count("retraining the topics") == 1
+    assert len(runs) < 200
+
+
+async def test_an_impression_counts_by_the_length_of_its_list(folder):
+    shown = Interaction("ann", type="impression", item_ids=tuple(f"i{number}" for number in range(100)))
+    async with running(folder, max_queued_events=100) as engine:
+        runs = []
+        engine.apply_hook = lambda recommender, run, received: runs.append(run) or recommender.apply(run, received)
+        outcomes = await asyncio.gather(engine.write([shown] * 4), engine.write([view()]), return_exceptions=True)
+    assert [type(outcome) for outcome in outcomes] == [Receipt, Unavailable]
+    assert len(runs[0]) == 1
+
+
 async def test_an_append_whose_reply_is_lost_counts_once(folder, monkeypatch):
     append, replies_to_lose = SqliteStore.append, [1]
 
@@ -115,20 +140,6 @@ async def test_a_full_queue_refuses_writes(folder):
         assert [type(outcome) for outcome in outcomes] == [Receipt] * 3 + [Unavailable] * 2
         assert (await engine.write([view()] * 50)).accepted == 50
         assert engine.recommender.stats().interactions == 56
-
-
-async def test_writes_do_not_wait_for_ever_behind_a_stuck_snapshot(folder, monkeypatch):
-    stuck, released = threading.Event(), threading.Event()
-    write_chunk = SqliteStore.write_chunk
-    monkeypatch.setattr(SqliteStore, "write_chunk", lambda *given: (stuck.set(), released.wait(), write_chunk(*given)))
-    monkeypatch.setattr(writes, "MAX_WAIT_SECONDS", 0.1)
-    async with running(folder, snapshot_seconds=0.05) as engine:
-        try:
-            await until(stuck.is_set)
-            with pytest.raises(Unavailable, match="busy"):
-                await engine.write([view()])
-        finally:
-            released.set()
 
 
 async def test_with_no_room_for_a_snapshot_only_deletions_are_taken(folder, monkeypatch):

@@ -7,9 +7,21 @@ from contextlib import closing
 import pytest
 
 from coawilda_app.store import open_store
-from coawilda_app.store.base import CHUNK_BYTES, PAGE_BYTES, PAGE_RECORDS, Mark, StoreError, chain, digest, first_mark
+from coawilda_app.store.base import (
+    CHUNK_BYTES,
+    PAGE_BYTES,
+    PAGE_RECORDS,
+    Mark,
+    StoreError,
+    chain,
+    digest,
+    first_mark,
+    snapshot_name,
+)
 from coawilda_app.store.settings import StoreSettings
 from tests.support.stored_bytes import stored_bytes
+
+A, B, C, OLD, NEW, REFUSED = map(snapshot_name, range(6))
 
 
 @pytest.fixture
@@ -35,7 +47,7 @@ def publish(store, name, keep=None, trim_through=0):
         assert held
         store.write_chunk(name, 0, name.encode())
         store.publish(name, b"about " + name.encode(), store.head(), keep, trim_through)
-        store.tidy()
+        store.purge()
 
 
 def whole_log(store):
@@ -105,56 +117,58 @@ def test_a_draft_is_hidden_until_published(store):
     chunks = [random.Random(0).randbytes(CHUNK_BYTES), b"rest"]
     with store.lease():
         for index, chunk in enumerate(chunks):
-            store.write_chunk("a", index, chunk)
+            store.write_chunk(A, index, chunk)
         assert store.manifests() == {}
-        store.publish("a", b"manifest", store.head(), None, 0)
-    assert store.manifests() == {"a": b"manifest"}
-    assert [store.read_chunk("a", index) for index in range(3)] == [*chunks, b""]
+        store.publish(A, b"manifest", store.head(), None, 0)
+    assert store.manifests() == {A: b"manifest"}
+    assert [store.read_chunk(A, index) for index in range(3)] == [*chunks, b""]
 
 
 def test_an_abandoned_draft_leaves_nothing(store, store_settings):
     with store.lease():
-        store.write_chunk("a", 0, b"half a snapshot")
+        store.write_chunk(A, 0, b"half a snapshot")
     assert b"half a snapshot" not in stored_bytes(**store_settings)
 
 
 def test_publishing_keeps_one_other_snapshot_and_trims(store):
     append(store, b"two", b"three")
-    publish(store, "a")
-    publish(store, "b", keep="a")
-    publish(store, "c", keep="b", trim_through=2)
-    assert store.manifests().keys() == {"b", "c"}
-    assert store.read_chunk("a", 0) == b""
+    publish(store, A)
+    publish(store, B, keep=A)
+    publish(store, C, keep=B, trim_through=2)
+    assert store.manifests().keys() == {B, C}
+    assert store.read_chunk(A, 0) == b""
     assert [record.payload for record in whole_log(store)] == [b"three"]
     assert not store.has_gaps()
 
 
 def test_the_log_goes_on_after_it_was_trimmed_to_nothing(store):
     head = append(store, b"two")
-    publish(store, "a", trim_through=2)
+    publish(store, A, trim_through=2)
     assert store.read(0) == (head, [])
     assert append(store, b"three") == Mark(head.log, 3, chain(head.checksum, digest(b"three")))
 
 
-def test_a_trim_leaves_no_byte_of_what_was_erased(store, store_settings):
+@pytest.mark.parametrize("later_bytes", [0, 3 << 20], ids=["small log", "large log"])
+def test_a_trim_leaves_no_byte_of_what_was_erased(store, store_settings, later_bytes):
     sizes = random.Random(0)
     for turn in range(8):
         secret = b"user-%d-secret" % turn
         append(store, *(secret + bytes(sizes.randrange(300)) for _ in range(30)))
         erased = append(store, secret, erases=True)
-        append(store, *[b"later"] * turn, b"last")
+        append(store, *[b"later"] * turn, bytes(later_bytes), b"last")
         assert secret in stored_bytes(**store_settings)
-        publish(store, f"s{turn}", trim_through=erased.position)
+        publish(store, snapshot_name(turn), trim_through=erased.position)
         assert secret not in stored_bytes(**store_settings)
 
 
-def test_a_snapshot_of_another_history_is_not_published(store):
+def test_a_snapshot_of_another_history_is_not_published_and_leaves_nothing(store, store_settings):
     with store.lease():
-        store.write_chunk("a", 0, b"data")
+        store.write_chunk(A, 0, b"personal data")
         with pytest.raises(StoreError, match="log changed"):
-            store.publish("a", b"manifest", store.head()._replace(checksum="other"), None, 1)
+            store.publish(A, b"manifest", store.head()._replace(checksum="other"), None, 1)
     assert store.manifests() == {}
     assert len(whole_log(store)) == 1
+    assert b"personal data" not in stored_bytes(**store_settings)
 
 
 def test_one_holds_the_lease_at_a_time(store, connect):
@@ -166,15 +180,25 @@ def test_one_holds_the_lease_at_a_time(store, connect):
 
 
 def test_replacing_needs_the_expected_head(store):
-    publish(store, "old")
+    publish(store, OLD)
     stale, head, new = store.head(), append(store, b"two"), Mark("log", 40, "checksum")
     with store.lease():
-        store.write_chunk("refused", 0, b"data")
+        store.write_chunk(REFUSED, 0, b"data")
         with pytest.raises(StoreError, match="log changed"):
-            store.replace("refused", b"manifest", new, stale)
-        store.write_chunk("new", 0, b"data")
-        store.replace("new", b"manifest", new, head)
+            store.replace(REFUSED, b"manifest", new, stale)
+        store.write_chunk(NEW, 0, b"data")
+        store.replace(NEW, b"manifest", new, head)
     assert store.read(0) == (new, [])
-    assert store.manifests().keys() == {"new"}
+    assert store.manifests().keys() == {NEW}
     assert append(store, b"next").position == 41
     assert not store.has_gaps()
+
+
+def test_a_note_is_kept_beside_the_log_and_is_no_part_of_it(connect):
+    with connect() as store:
+        assert store.read_note("quality") is None
+        for data in (b"earlier", b"later"):
+            store.write_note("quality", data)
+        assert store.is_blank()
+    with connect() as other:
+        assert other.read_note("quality") == b"later"

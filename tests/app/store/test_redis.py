@@ -11,9 +11,9 @@ from coawilda.errors import InputError, NewerFormatError
 from coawilda_app.store import open_store
 from coawilda_app.store.base import FORMAT, StoreError
 from coawilda_app.store.settings import StoreSettings
-from tests.support.process import free_port
-from tests.support.redis_server import DURABLE, RedisServer
-from tests.support.redis_topologies import cluster, replicated, watched
+from tests.support.process import free_port, wait_until
+from tests.support.redis_server import DURABLE, VOLATILE, RedisServer
+from tests.support.redis_topologies import SERVICE, cluster, replicated, watched
 
 pytestmark = pytest.mark.usefixtures("needs_redis")
 
@@ -24,6 +24,7 @@ def connect(url, **settings):
 
 def check_works(url, **settings):
     with connect(url, store_timeout_seconds=20, **settings) as store:
+        store.check_durability()
         store.begin(b"first")
         mark = store.append(b"second", store.head())
         with store.lease():
@@ -33,9 +34,13 @@ def check_works(url, **settings):
         assert store.read_chunk("a", 0) == b"data"
 
 
-def failure_of(url, kind):
-    with pytest.raises(kind) as caught:
-        connect(url)
+def without(command):
+    return "--rename-command", command, ""
+
+
+def failure_of(url, kind, **settings):
+    with pytest.raises(kind) as caught, connect(url, **settings) as store:
+        store.check_durability()
     return "".join(traceback.format_exception(caught.value, limit=0))
 
 
@@ -54,7 +59,7 @@ def test_a_password_is_used_and_never_shown():
 
 
 def test_a_password_that_redis_quotes_is_hidden():
-    with RedisServer("--rename-command", "AUTH", "") as server:
+    with RedisServer(*without("AUTH")) as server:
         assert "hunter" not in failure_of(f"redis://:hunter2@127.0.0.1:{server.port}", StoreError)
 
 
@@ -113,12 +118,11 @@ def test_a_policy_that_could_evict_the_log_is_refused():
 @pytest.mark.parametrize(
     ("arguments", "warning"),
     [
-        ((), "appendonly off"),
-        (("--appendonly", "yes"), "appendfsync everysec"),
+        ((), "appendfsync everysec"),
         (DURABLE, ""),
-        ((*DURABLE, "--rename-command", "CONFIG", ""), ""),
-        (("--rename-command", "CONFIG", ""), "appendonly off"),
-        (("--rename-command", "INFO", ""), "forbids INFO"),
+        ((*DURABLE, *without("CONFIG")), ""),
+        ((*DURABLE, *without("INFO")), "forbids INFO"),
+        ((*without("INFO"), *without("CONFIG")), "forbids INFO and CONFIG"),
     ],
 )
 def test_persistence_is_checked_as_far_as_redis_allows(arguments, warning, caplog):
@@ -147,6 +151,67 @@ def test_an_append_waits_for_the_connected_replicas(rights):
             with suppress(StoreError):  # the first append may be the one that finds the replica gone
                 store.append(b"fifth", store.head())
             assert store.append(b"sixth", store.head())
+
+
+@pytest.mark.parametrize("arguments", [(), without("INFO"), without("CONFIG")])
+def test_a_redis_that_keeps_nothing_is_refused_unless_the_loss_is_accepted(arguments):
+    with RedisServer(*VOLATILE, *arguments) as server:
+        assert "CONFIG SET appendonly yes" in failure_of(server.url, StoreError)
+        check_works(server.url, redis_allow_loss=True)
+
+
+def test_a_replica_stands_in_for_the_append_only_file_while_it_is_there():
+    with replicated(*VOLATILE) as (primary, replica), connect(primary.url, store_timeout_seconds=6) as store:
+        check_works(primary.url)
+        replica.kill()
+        wait_until(lambda: not primary.client.info("replication")["connected_slaves"])
+        with pytest.raises(StoreError):
+            store.append(b"third", store.head())
+        head = store.head()
+        with pytest.raises(StoreError, match="no append-only file and no replica"):
+            store.append(b"fourth", head)
+        assert store.head() == head
+
+
+def test_without_wait_the_replicas_own_reports_confirm_a_write(caplog):
+    with replicated(*without("WAIT")) as (primary, replica):
+        check_works(primary.url)
+        assert replica.client.hget("{coawilda}:head", "position") == b"2"
+        assert "forbids WAIT" in caplog.text
+        with connect(primary.url) as store:
+            replica.process.send_signal(signal.SIGSTOP)
+            with pytest.raises(StoreError, match="0 of 1"):
+                store.append(b"third", store.head())
+
+
+def test_replicas_that_nothing_can_confirm_cannot_be_required():
+    with RedisServer(*without("WAIT"), *without("INFO")) as server:
+        assert "redis_replicas" in failure_of(server.url, StoreError, redis_replicas=1)
+
+
+def test_a_replica_that_is_loading_a_resync_is_not_waited_for():
+    slow_loading = ("--key-load-delay", 1_000_000, "--loading-process-events-interval-bytes", 1024)
+    with RedisServer("--repl-diskless-sync-delay", 0) as primary, RedisServer(*slow_loading) as replica:
+        primary.client.mset({f"key{number}": bytes(2000) for number in range(100)})
+        replica.client.replicaof("127.0.0.1", primary.port)
+        wait_until(lambda: primary.client.info("replication").get("slave0", {}).get("state") == "online")
+        primary.client.set("later", "write")
+        check_works(primary.url)
+        assert primary.client.info("replication")["slave0"]["offset"] == 0
+
+
+def test_writes_resume_once_a_replica_is_promoted_though_another_is_still_resyncing():
+    with watched(count=1) as redis, RedisServer("--replicaof", "127.0.0.1", redis.primary.port) as straggler:
+        (sentinel,) = redis.sentinels
+        straggler.client.config_set("replica-priority", 0)
+        sentinel.client.sentinel_set(SERVICE, "failover-timeout", 120_000)
+        wait_until(lambda: len(sentinel.client.sentinel_slaves(SERVICE)) == 2)
+        straggler.client.config_set("masterauth", "wrong")  # so that it never finishes joining the new primary
+        redis.primary.kill()
+        wait_until(lambda: sentinel.client.sentinel_master(SERVICE).get("failover-state") == "reconf_slaves")
+        check_works(redis.url)
+        assert redis.replica.client.exists("{coawilda}:head")
+        assert "failover_in_progress" in sentinel.client.sentinel_master(SERVICE)["flags"]
 
 
 def test_a_required_replica_must_be_there(redis_server):

@@ -9,21 +9,30 @@ from pathlib import Path
 
 
 @dataclass
-class Crew:
-    """One worker's view. The sequences are shared memory, in which each worker writes only its own place."""
+class WorkerGroup:
+    """One worker's view of the group. The sequences are shared memory, where each writes only its own place."""
 
     worker: int = 0
     acknowledged: MutableSequence[int] = field(default_factory=lambda: [0])
     pausing: MutableSequence[int] = field(default_factory=lambda: [0])
+    started: MutableSequence[int] = field(default_factory=lambda: [0])  # 1 once a worker in that place has been ready
     shared_dir: Path | None = None
-    is_replacement: bool = False  # for a worker that died, so its settings may be out of date
+
+    @property
+    def is_replacement(self) -> bool:
+        """Whether this worker takes the place of one that died, so that its settings may be out of date."""
+        return bool(self.started[self.worker])
 
     @property
     def is_alone(self) -> bool:
         return len(self.acknowledged) == 1
 
     def head(self) -> int:
+        """The latest position in the log that any worker has acknowledged."""
         return max(self.acknowledged[:])
+
+    def note_started(self) -> None:
+        self.started[self.worker] = 1
 
     def acknowledge(self, position: int) -> None:
         self.acknowledged[self.worker] = position

@@ -19,7 +19,9 @@ Arguments = TypeVarTuple("Arguments")
 _QUIET_SECONDS = 2.0
 
 
-class Link:
+class StoreConnection:
+    """Runs a store's blocking methods in one thread, and keeps track of whether the store answers."""
+
     def __init__(self, store: Store, timeout: float) -> None:
         self.store = store
         self.answers = True
