@@ -1,0 +1,1 @@
+"""Filters on item attributes: their language, the index that answers them, and a cache of the answers."""
