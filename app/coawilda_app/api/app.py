@@ -1,6 +1,5 @@
 """Puts the application together."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -26,14 +25,14 @@ from coawilda_app.api.settings import ApiSettings
 from coawilda_app.api.tokens import token_guard_for
 from coawilda_app.engine import Engine, Unavailable
 from coawilda_app.monitoring.monitor import Monitor
-from coawilda_app.monitoring.shared import Scratch
+from coawilda_app.monitoring.shared import Worker
 
 TABLE = [*lists.routes, *items.routes, *interactions.routes, *users.routes, *segment.routes]
 
 
 def create_app(settings: ApiSettings, engine: Engine) -> Gateway:
     """An ASGI application whose lifespan starts and stops the engine."""
-    monitor = Monitor(Scratch(engine.shared_dir, engine.worker), _templates(), settings.live_quality)
+    monitor = Monitor(Worker(engine.shared_dir, engine.worker), _templates(), settings.live_quality)
     engine.apply_hook = monitor.apply
     service = Service(engine, monitor, guard_for(settings))
     fastapi = _fastapi()
@@ -77,11 +76,10 @@ def _fastapi() -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
     await service.engine.start()
-    sharing = asyncio.create_task(service.monitor.engines.keep_sharing(service.engine))
     try:
-        yield
+        async with service.monitor.running(service.engine):
+            yield
     finally:
-        sharing.cancel()
         await service.engine.stop()
 
 

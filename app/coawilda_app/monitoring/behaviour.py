@@ -1,11 +1,12 @@
 """Changes in how users behave, as they show in the served model's live DCG."""
 
 import msgspec
+import numpy as np
 
-from coawilda.drift.adwin import Adwin
-from coawilda.recommender import Recommender
+from coawilda.drift.adwin import Adwin, Cut
+from coawilda.recommender import Stats
 from coawilda.topics.episodes import DetectorStatus, Episode
-from coawilda_app.monitoring.shared import Scratch, SharedArray, publish
+from coawilda_app.monitoring.shared import SharedArray, Worker, write_atomically
 
 _DETECTOR = "live_dcg"
 _DELTA = 1e-6  # strict, since samples come in runs by one user or on one story, and ADWIN takes them as independent
@@ -14,34 +15,43 @@ _DRIFTS, _WIDTH, _MEAN = _SLOTS = range(3)
 
 
 class BehaviourStatus(msgspec.Struct):
-    """Changes found since the service started, and the samples since the last one."""
+    """The number of changes ever found, and the samples since the last one."""
 
     drifts: int
     detectors: list[DetectorStatus]
 
 
-class Behaviour:
-    """One worker observes, and all of them report the same."""
+class SavedBehaviour(msgspec.Struct):
+    drifts: int
+    episodes: list[Episode]
+    detector: dict[str, list[list[float]]]  # ADWIN's state
+    is_live: bool
 
-    def __init__(self, scratch: Scratch) -> None:
-        self._figures = SharedArray(scratch, "behaviour", len(_SLOTS))
-        self._file = scratch.folder and scratch.folder / "behaviour.json"
+
+class Behaviour:
+    """Runs ADWIN on the model's gains, and keeps an episode for each change. One worker observes, and all report."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._figures = SharedArray(worker, "behaviour", len(_SLOTS))
+        self._is_observer = worker.number == 0
+        self._file = worker.folder and worker.folder / "behaviour.json"
         self._episodes: list[Episode] = []
         self._adwin = Adwin(_DELTA)
+        self._is_live = False
 
-    def observe(self, gain: float, recommender: Recommender) -> None:
-        figures = self._figures.mine
-        if cut := self._adwin.update(gain):
-            stats = recommender.stats()
-            position = stats.interactions + stats.item_events
-            sides = msgspec.structs.asdict(cut)
-            self._keep(Episode(kind="behaviour", time=stats.now or 0.0, position=position, detector=_DETECTOR, **sides))
-            figures[_DRIFTS] += 1
+    def observe(self, gain: float, stats: Stats, is_live: bool) -> None:
+        """`is_live` is false while history is imported. Going live changes the gains, but it is no news about users."""
+        if is_live != self._is_live:
+            self._adwin, self._is_live = Adwin(_DELTA), is_live
+        if cut := self._adwin.update(gain, stats.now or 0.0):
+            self._keep([*self.episodes(), self._episode(cut, stats)])
+            self._figures.mine[_DRIFTS] += 1
             self._adwin = Adwin(_DELTA)  # what is left from before the change would have it reported again
-        figures[_WIDTH], figures[_MEAN] = self._adwin.width, self._adwin.mean
+        self._share_window()
 
     def status(self) -> BehaviourStatus:
-        drifts, width, mean = self._figures.total().tolist()
+        drifts = self._figures.by_worker()[:, _DRIFTS].max()
+        _, width, mean = self._figures.total().tolist()
         return BehaviourStatus(int(drifts), [DetectorStatus(_DETECTOR, int(width), mean)])
 
     def episodes(self) -> list[Episode]:
@@ -49,7 +59,29 @@ class Behaviour:
             return msgspec.json.decode(self._file.read_bytes(), type=list[Episode])
         return self._episodes
 
-    def _keep(self, episode: Episode) -> None:
-        self._episodes = [*self.episodes(), episode][-_EPISODES_KEPT:]
+    def saved(self) -> SavedBehaviour:
+        detector = {name: array.tolist() for name, array in self._adwin.state().items()}
+        return SavedBehaviour(self.status().drifts, self.episodes(), detector, self._is_live)
+
+    def restore(self, saved: SavedBehaviour) -> None:
+        self._figures.mine[_DRIFTS], self._episodes, self._is_live = saved.drifts, saved.episodes, saved.is_live
+        if self._is_observer and all(saved.detector.values()):
+            self._adwin.restore({name: np.array(values) for name, values in saved.detector.items()})
+            self._share_window()
+
+    def _episode(self, cut: Cut, stats: Stats) -> Episode:
+        return Episode(
+            kind="behaviour",
+            time=stats.now or 0.0,
+            position=stats.interactions + stats.item_events,
+            detector=_DETECTOR,
+            **msgspec.structs.asdict(cut),
+        )
+
+    def _keep(self, episodes: list[Episode]) -> None:
+        self._episodes = episodes[-_EPISODES_KEPT:]
         if self._file:
-            publish(self._file, msgspec.json.encode(self._episodes))
+            write_atomically(self._file, msgspec.json.encode(self._episodes))
+
+    def _share_window(self) -> None:
+        self._figures.mine[_WIDTH], self._figures.mine[_MEAN] = self._adwin.width, self._adwin.mean

@@ -5,17 +5,19 @@ import asyncio
 from msgspec.structs import replace
 
 from coawilda_app.engine import Engine, EngineStatus
-from coawilda_app.monitoring.shared import Scratch, SharedArray
+from coawilda_app.monitoring.shared import SharedArray, Worker
 
 _SUMMED = ("snapshots", "snapshot_failures")  # each is the work of one worker
-_REPEATED = ("retraining_seconds", "rollbacks")  # each worker has its own go
+_REPEATED = ("retraining_seconds", "rollbacks")  # every worker repeats these, so the largest counts
 _COUNTERS = _SUMMED + _REPEATED
 _SHARING_SECONDS = 0.5
 
 
 class EngineTotals:
-    def __init__(self, scratch: Scratch) -> None:
-        self._counters = SharedArray(scratch, "engine", len(_COUNTERS))
+    """Adds up the engine's counters over the workers."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._counters = SharedArray(worker, "engine", len(_COUNTERS))
         self._inherited = list(self._counters.mine)  # from a worker that this one replaces
 
     async def keep_sharing(self, engine: Engine) -> None:

@@ -55,9 +55,11 @@ def _model(overview: Overview) -> Iterator[Metric]:
 def _quality(overview: Overview) -> Iterator[Metric]:
     kinds = overview.click_through.items()
     yield _counter("lists", "Lists served.", {kind: counts.lists for kind, counts in kinds}, "list")
-    yield _counter("clicks", "Clicks that named a list.", {kind: counts.clicks for kind, counts in kinds}, "list")
-    rankers = {"model": overview.quality.model, "popularity": overview.quality.popularity}.items()
-    yield _counter("live_samples", "Interactions ranked before they were learned.", overview.quality.samples)
+    yield _counter("clicks", "Items chosen from lists.", {kind: counts.all_clicks for kind, counts in kinds}, "list")
+    quality = overview.quality
+    # Users' dashboards and alerts may know the trending list as "popularity", and would fall silent without it.
+    rankers = {"model": quality.model, "trending": quality.trending, "popularity": quality.trending}.items()
+    yield _counter("live_samples", "Interactions ranked before they were learned.", quality.samples)
     yield _gauge("live_dcg", "Rolling DCG@100.", {name: scores.dcg for name, scores in rankers}, "ranker")
     yield _gauge("live_hit_rate", "Rolling hit rate@10.", {name: scores.hit_rate for name, scores in rankers}, "ranker")
 

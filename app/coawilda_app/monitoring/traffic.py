@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from coawilda_app.monitoring.shared import Scratch, SharedArray
+from coawilda_app.monitoring.shared import SharedArray, Worker
 
 LATENCY_BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0)
 UNMATCHED = ("other", "unmatched")
 
 # A route's slots: one per status, one per latency bucket, then the sum of latencies.
-_STATUSES = (200, 304, 307, 400, 401, 403, 404, 405, 413, 422, 500, 503)
+_STATUSES = (200, 204, 304, 307, 400, 401, 403, 404, 405, 413, 415, 422, 429, 500, 503)
 _STATUS_SLOTS = {status: slot for slot, status in enumerate(_STATUSES)}
 _OTHER_SLOT = len(_STATUSES)
 _FIRST_BUCKET = _OTHER_SLOT + 1
@@ -31,11 +31,13 @@ class RouteTraffic(Struct):
 
 
 class Traffic:
-    def __init__(self, scratch: Scratch, routes: Iterable[tuple[str, str]]) -> None:
+    """Counts each route's answers by status, and keeps a histogram of their latency."""
+
+    def __init__(self, worker: Worker, routes: Iterable[tuple[str, str]]) -> None:
         """`routes` are pairs of method and path template. Nothing else ever becomes a label."""
         self._starts = {route: place * _WIDTH for place, route in enumerate(sorted({UNMATCHED, *routes}))}
         self._unmatched = self._starts[UNMATCHED]
-        self._counts = SharedArray(scratch, "traffic", len(self._starts) * _WIDTH)
+        self._counts = SharedArray(worker, "traffic", len(self._starts) * _WIDTH)
 
     def record(self, method: str, route: str, status: int, seconds: float) -> None:
         start = self._starts.get((method, route), self._unmatched)

@@ -84,7 +84,7 @@ def write(path: Path, page: str) -> None:
 
 
 def _curves(results: Sequence[Result], episodes: Sequence[Episode]) -> Iterator[Element]:
-    times = results[0].exam.questions["time"]
+    times = np.array(results[0].columns()["timestamp"], float)
     marks = [
         _mark(number, episode, int(times.searchsorted(episode.time)), int(times.searchsorted(_began(episode))))
         for number, episode in enumerate(episodes, 1)

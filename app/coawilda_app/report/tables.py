@@ -36,9 +36,7 @@ def _overview(results: Sequence[Result]) -> Table:
     if others := [f"{result.model} on {result['scored']:,}" for result in results if not first.is_paired_with(result)]:
         note += f" Other feedback weights choose other events, and so scored {', '.join(others)}."
     if any(result.config.model == "popularity" for result in results):
-        note += (
-            " The popularity model ranks by counts of events. It is not the trending list, in which counts fade."
-        )
+        note += " The popularity model ranks by counts of events. It is not the trending list, in which counts fade."
     rows = [
         [
             result.model,

@@ -60,7 +60,7 @@ def test_shows_the_services_own_figures_and_calls_nothing_else(page, news):
     overview, topics = ok(news.http.get("/overview")), ok(news.http.get("/topics?words=5"))["topics"]
 
     expect(tile(page, "Interactions")).to_have_text(f"{overview['stats']['interactions']:,}")
-    for ranker in ("model", "popularity"):
+    for ranker in ("model", "trending"):
         shown = page.locator("#quality li", has_text=ranker).locator("b").inner_text()
         assert float(shown) == pytest.approx(overview["quality"][ranker]["dcg"], abs=0.001)
     expect(page.locator("#quality path")).to_have_count(2)

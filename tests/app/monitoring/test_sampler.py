@@ -11,13 +11,13 @@ from coawilda_app.monitoring.budget import Budget
 from coawilda_app.monitoring.monitor import Monitor
 from coawilda_app.monitoring.quality import LiveQuality
 from coawilda_app.monitoring.sampler import Sampler
-from coawilda_app.monitoring.shared import Scratch
+from coawilda_app.monitoring.shared import Worker
 
-RECEIVED = 1e6
+RECEIVED = 1.7e9
 
 
 def sampler_of_everything():
-    quality, behaviour = LiveQuality(Scratch()), Behaviour(Scratch())
+    quality, behaviour = LiveQuality(Worker()), Behaviour(Worker())
     return Sampler(quality, behaviour, Budget(share=1e9, burst=1e12)), quality, behaviour
 
 
@@ -38,12 +38,12 @@ def dcg(lists_and_items):
 @pytest.mark.parametrize("seed", range(3))
 def test_it_scores_as_a_caller_would_and_changes_nothing(seed):
     events = mixed_events(seed)
-    plain, model, popularity, duplicates = Recommender(), [], [], 0
+    plain, model, trending, duplicates = Recommender(), [], [], 0
     for event in events:
         liked = isinstance(event, Interaction) and event.type in ("view", "purchase") and not plain.is_duplicate(event)
         if liked and event.item_id not in plain.seen(event.user_id):
             model.append((plain.recommend(event.user_id, 100).item_ids, event.item_id))
-            popularity.append((plain.trending(100, user_id=event.user_id).item_ids, event.item_id))
+            trending.append((plain.trending(100, user_id=event.user_id).item_ids, event.item_id))
         duplicates += plain.apply([event], RECEIVED).duplicates
 
     sampler, quality, _ = sampler_of_everything()
@@ -55,7 +55,7 @@ def test_it_scores_as_a_caller_would_and_changes_nothing(seed):
     report = quality.report()
     assert report.samples == len(model) > 50
     assert report.model.dcg == pytest.approx(dcg(model))
-    assert report.popularity.dcg == pytest.approx(dcg(popularity))
+    assert report.trending.dcg == pytest.approx(dcg(trending))
     assert report.model.hit_rate == pytest.approx(fmean(item in top[:10] for top, item in model))
 
 
@@ -68,20 +68,32 @@ def test_a_change_of_behaviour_is_one_episode():
     sampler.apply(recommender, [Interaction(f"v{n}", f"new{n}") for n in range(300)], RECEIVED)
     (episode,) = behaviour.episodes()
     assert episode.kind == "behaviour"
+    assert episode.began_time == episode.time == RECEIVED
     assert 300 < episode.position < 350
     assert episode.mean_before > 0.9 > episode.mean_after
     assert behaviour.status().drifts == 1
 
 
+def test_going_live_after_history_is_no_episode_and_a_backfill_is_not_scored():
+    sampler, quality, behaviour = sampler_of_everything()
+    recommender, last_year = Recommender(), RECEIVED - 365 * 86400
+    sampler.apply(recommender, [Interaction(f"u{n}", "hit", last_year) for n in range(300)], RECEIVED)
+    sampler.apply(recommender, [Interaction(f"v{n}", f"new{n}") for n in range(300)], RECEIVED)
+    assert (quality.samples, behaviour.episodes()) == (600, [])
+    sampler.apply(recommender, [Interaction(f"w{n}", "hit", last_year) for n in range(100)], RECEIVED)
+    assert quality.samples == 600
+
+
 def test_a_failure_to_rank_loses_no_event(monkeypatch, caplog):
-    sampler, _, _ = sampler_of_everything()
+    sampler, quality, _ = sampler_of_everything()
     monkeypatch.setattr(Recommender, "rank", lambda *_: 1 / 0)
     assert sampler.apply(Recommender(), [Interaction("u", name) for name in "abc"], RECEIVED).accepted == 3
     assert caplog.text.count("Live quality failed") == 1
+    assert quality.report().sampling == "failed"
 
 
 @pytest.mark.parametrize(("worker", "live_quality", "samples"), [(0, True, 1), (0, False, 0), (1, True, 0)])
 def test_only_the_first_worker_samples_and_only_if_asked(worker, live_quality, samples):
-    monitor = Monitor(Scratch(worker=worker), [], live_quality)
+    monitor = Monitor(Worker(number=worker), [], live_quality)
     assert monitor.apply(Recommender(), [Interaction("u", "i")], RECEIVED).accepted == 1
     assert monitor.quality.report().samples == samples

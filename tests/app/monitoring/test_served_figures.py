@@ -10,6 +10,7 @@ from tests.support.process import wait_until
 from tests.support.programs import required
 from tests.support.service import Service
 
+RANKERS = ("model", "trending", "popularity")
 SUBJECTS = [
     ["goal", "striker", "keeper", "league", "referee", "penalty", "stadium", "coach", "season", "derby"],
     ["harvest", "wheat", "barley", "tractor", "orchard", "drought", "cattle", "meadow", "silo", "furrow"],
@@ -47,15 +48,17 @@ def test_click_through(http):
         click | {"event_id": "click-1"},
         click | {"event_id": "click-1"},
         click | {"event_id": "click-2", "type": "purchase"},
-        click | {"event_id": "click-3", "type": "impression"},
-        click | {"event_id": "click-4", "type": "DISLIKE"},
-        click | {"event_id": "click-5", "recommendation_id": "another-system's"},
+        click | {"event_id": "click-3", "item_id": "b"},
+        click | {"event_id": "click-4", "item_id": "c", "type": "impression"},
+        click | {"event_id": "click-5", "item_id": "d", "type": "DISLIKE"},
+        click | {"event_id": "click-6", "recommendation_id": "another-system's"},
     ]
     for _ in range(6):
         ok(http.post("/interactions", json=rows))
         scrape = http.get("/metrics")
         assert metric(scrape, "coawilda_lists_total", list="trending") == 1
         assert metric(scrape, "coawilda_clicks_total", list="trending") == metric(scrape, "coawilda_clicks_total") == 2
+        assert ok(http.get("/overview"))["click_through"]["trending"] == {"lists": 1, "clicks": 2, "all_clicks": 2}
 
 
 def test_no_label_holds_a_callers_text(http):
@@ -75,7 +78,7 @@ def test_live_quality_is_exported(http):
     ok(http.post("/interactions", json={"user_id": "sampled", "item_id": "a"}))
     wait_until(lambda: ok(http.get("/overview"))["quality"]["samples"])
     names = {(sample.name, sample.labels.get("ranker")) for sample in samples(http.get("/metrics"))}
-    assert names >= {(f"coawilda_live_{name}", by) for name in ("dcg", "hit_rate") for by in ("model", "popularity")}
+    assert names >= {(f"coawilda_live_{name}", by) for name in ("dcg", "hit_rate") for by in RANKERS}
 
 
 def test_a_change_of_subject_is_reported_readably(http):

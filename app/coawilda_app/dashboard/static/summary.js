@@ -14,7 +14,7 @@ export function showSummary({ time, stats, engine, text, quality, click_through:
 
   const total = (name) => Object.values(clickThrough).reduce((sum, kind) => sum + kind[name], 0);
   const [lists, clicks] = [total("lists"), total("clicks")];
-  const lift = quality.popularity.dcg ? quality.model.dcg / quality.popularity.dcg - 1 : null;
+  const lift = quality.trending.dcg ? quality.model.dcg / quality.trending.dcg - 1 : null;
   const verdict = lift > 0 ? "good" : lift < 0 ? "bad" : "";
   show(
     byId("tiles"),
@@ -22,15 +22,15 @@ export function showSummary({ time, stats, engine, text, quality, click_through:
     tile("Users", count(stats.users), "known to the model"),
     tile("Interactions", count(stats.interactions), "ever accepted"),
     tile("Clicks per list", percent(lists ? clicks / lists : null), `${count(lists)} lists served`),
-    tile("Hits in the top 10", percent(quality.model.hit_rate), `popularity ${percent(quality.popularity.hit_rate)}`),
-    tile("DCG over popularity", change(lift), `${count(quality.window)} samples`, verdict),
+    tile("Hits in the top 10", percent(quality.model.hit_rate), `trending ${percent(quality.trending.hit_rate)}`),
+    tile("DCG over trending", change(lift), `${count(quality.window)} samples`, verdict),
   );
 }
 
 export function showQuality({ time, quality }) {
   const target = byId("quality");
   if (!quality.samples) return show(target, empty("No interaction has been scored yet."));
-  const series = Object.entries({ model: "blue", popularity: "amber" }).map(([name, style]) => ({
+  const series = Object.entries({ model: "blue", trending: "amber" }).map(([name, style]) => ({
     name,
     style,
     value: score(quality[name].dcg),
