@@ -1,0 +1,1 @@
+"""Scenarios, which are stored list options, and the A/B tests between their variants."""
