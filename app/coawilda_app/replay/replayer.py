@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from coawilda.config import Config
+from coawilda.data.messages import counted, rows_with, shown
 from coawilda.datasets.stream import Stream
-from coawilda.datasets.table import Skipped, counted, shown
 from coawilda.errors import InputError
 from coawilda.events import Interaction, Item
 from coawilda_app.client import Client, Receipt, Refusal
@@ -62,7 +62,7 @@ class Replayer:
         if new.unsure:
             lines.append(f"  a reply was lost, so up to {new.unsure:,} of these may have been stored before this run")
         for reason, rows in self._refused.most_common():
-            lines.append(f"  refused {Skipped(reason, rows, self._examples[reason])}")
+            lines.append(f"  refused {rows_with(rows, reason, self._examples[reason])}")
         return lines
 
     def _refuse(self, refusal: Refusal) -> None:

@@ -2,15 +2,16 @@
 
 import csv
 import glob
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple
 
-from coawilda.datasets.columns import Columns, Kind
+from coawilda.data.messages import rows_with, shown
+from coawilda.datasets.columns import INTERACTIONS, ITEMS, Fields, plain_name
 from coawilda.datasets.database import Database, literal
-from coawilda.datasets.files import Layout
-from coawilda.datasets.table import Column, Skipped, Table, counted, shown
+from coawilda.datasets.table import Table
 from coawilda.errors import InputError
 
 MAX_ROW_BYTES = 16_000_000
@@ -18,100 +19,72 @@ MAX_ROW_BYTES = 16_000_000
 END_MARK = "\x04coawilda\x04"
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", "::": "double colons"}
-_LONGEST_HEADER = 100_000
-
-# A quote character, and what escapes it inside a field.
-_DOUBLED, _BACKSLASHED, _UNQUOTED = ('"', '"'), ('"', "\\"), ("", "")
 _TOO_MANY = "more fields than columns"
 _REJECTIONS = {"TOO MANY COLUMNS": _TOO_MANY, "UNQUOTED VALUE": "a stray quote"}
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(NamedTuple):
     name: str
     separator: str
     columns: Sequence[str]
-    first_row: int  # lines above the data
-    quotings: Sequence[tuple[str, str]]  # the first that fits the whole file is used
-    category_flags: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, layout: Layout) -> Self:
-        return cls(layout.name, layout.separator, layout.columns, 0, [_UNQUOTED], layout.category_flags)
+    first_row: int = 0  # lines above the data
+    escapes: Sequence[str] = ("",)  # the ways to write a quote in a quoted field; the empty one is no quoting
 
 
-def find_dialect(lines: Sequence[str], kind: Kind, matcher: Columns) -> Dialect:
-    """The header is the line, split at the separator, that has the most known names; failing that, the most cells."""
+def find_dialect(lines: Sequence[str], chosen: Fields) -> Dialect:
+    """The header is the line that has the most known names, or else the first.
 
-    def merit(candidate: tuple[int, str]) -> tuple[int, int]:
+    DuckDB's own sniffer goes by the shape of the rows, so it passes over ragged or badly quoted ones in silence.
+    """
+
+    def merit(candidate: tuple[int, str]) -> tuple[int, int, int]:
         cells = _cells(lines[candidate[0]], candidate[1])
-        return len(matcher.match(kind, [cell for cell in cells if not cell.isdecimal()])), sum(map(bool, cells))
+        known = len(names.intersection(map(plain_name, cells)))
+        return known, known > 0 or candidate[0] == filled[0], sum(map(bool, cells))
 
-    header = max(((number, separator) for number in range(len(lines)) for separator in _SEPARATORS), key=merit)
-    known_names, _ = merit(header)
-    if not known_names:
-        first = next(number for number, line in enumerate(lines) if line.strip())
-        widest = max(((first, separator) for separator in _SEPARATORS), key=merit)
-        header = widest if merit(widest)[1] > 1 else header
-    number, separator = header
-    columns = _cells(lines[number], separator)
-    name = f"text separated by {_SEPARATORS[separator]}"
+    usual = " ".join([*ITEMS.values(), *INTERACTIONS.values()]).split()
+    names = {plain_name(name) for name in chain(usual, *chosen.values()) if not name.isdecimal()}
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    spaced = sum(" " in line.strip() and not any(mark in line for mark in _SEPARATORS) for line in lines)
+    separators = {" ": "spaces"} if spaced > 0.9 * len(filled) else _SEPARATORS
+    number, separator = max(((number, separator) for number in filled for separator in separators), key=merit)
+    name, columns = f"text separated by {separators[separator]}", _cells(lines[number], separator)
     # Many writers of tab-separated files never quote, and leave the quotes in a title as they are.
-    quotings = [_DOUBLED, _UNQUOTED if separator == "\t" and '"' not in lines[number] else _BACKSLASHED]
-    if matcher.by_number and known_names < 2:
-        return Dialect(f"{name}, no header", separator, [str(n + 1) for n in range(len(columns))], 0, quotings)
-    return Dialect(f"{name}, header on line {number + 1}" if number else name, separator, columns, number + 1, quotings)
+    escapes = ('"', "" if separator == "\t" and '"' not in lines[number] else "\\")
+    by_number = any(name.isdecimal() for name in chain(*chosen.values()))
+    if by_number and merit((number, separator))[0] < 2:
+        return Dialect(f"{name}, no header", separator, [str(n + 1) for n in range(len(columns))], 0, escapes)
+    return Dialect(f"{name}, header on line {number + 1}" if number else name, separator, columns, number + 1, escapes)
 
 
 def load_delimited(database: Database, path: Path, dialect: Dialect) -> Table:
-    """Reads a file of data rows that ends with `END_MARK`."""
-    width = len(dialect.columns) + len(dialect.category_flags)
-    source, rejected = _scan_best(database, path, dialect, width)
-    database.run(f"DELETE FROM {source} WHERE c0 = {literal(END_MARK)}")
-
-    columns: dict[str, Column] = {}
-    for number, name in enumerate(dialect.columns):
-        if name:
-            columns.setdefault(name, Column(_trimmed(number), _trimmed(number)))
-    if dialect.category_flags:
-        flags = enumerate(dialect.category_flags, len(dialect.columns))
-        names = ", ".join(f"CASE WHEN c{number} = '1' THEN {literal(name)} END" for number, name in flags)
-        columns["genres"] = Column(f"nullif(concat_ws('|', {names}), '')", "NULL")
-    is_remark = f"c1 IS NULL AND {width} > 1 AND {_trimmed(0)} IS NOT NULL"  # such as `(3 rows affected)`
-    fault = f"CASE WHEN {_trimmed(width)} IS NOT NULL THEN '{_TOO_MANY}' WHEN {is_remark} THEN 'no separator' END"
-    return Table(dialect.name, source, columns, fault, rejected, typed=False)
-
-
-def _scan_best(database: Database, path: Path, dialect: Dialect, width: int) -> tuple[str, list[Skipped]]:
-    first: tuple[str, list[Skipped]] | InputError | None = None
-    for quoting in dialect.quotings:
+    """Reads a file of data rows that ends with `END_MARK`, with the quoting that leaves the most rows whole."""
+    readings: list[tuple[float, Table | InputError]] = []
+    for escape in dialect.escapes:
         try:
-            source, rejected = _scan(database, path, dialect, width, quoting)
+            table = _scan(database, path, dialect, escape)
         except InputError as error:
-            first = first or error
+            readings.append((-math.inf, error))
             continue
-        if all(skipped.reason == _TOO_MANY for skipped in rejected):
-            return source, rejected
-        first = first or (source, rejected)
-    if isinstance(first, tuple):
-        return first
-    raise first or AssertionError
+        whole = f"count(c{len(dialect.columns) - 1}) - 2 * count({table.fault})"
+        score, has_breaks = database.row(f"SELECT {whole}, max(chr(10) IN concat(*COLUMNS(*))) FROM {table.source}")
+        readings.append((score, table))
+        if not table.skipped and not (has_breaks and "" in dialect.escapes):
+            break
+    if isinstance(best := max(readings, key=lambda reading: reading[0])[1], InputError):
+        raise best
+    return best
 
 
-def _scan(
-    database: Database, path: Path, dialect: Dialect, width: int, quoting: tuple[str, str]
-) -> tuple[str, list[Skipped]]:
+def _scan(database: Database, path: Path, dialect: Dialect, escape: str) -> Table:
+    width, rejects = len(dialect.columns), database.new_name()
     # A spare column takes whatever follows a trailing separator. Only the cells that a short row lacks are NULL.
-    columns = ", ".join(f"c{number}: 'VARCHAR'" for number in range(width + 1))
-    rejects = database.new_name()
     source = database.store(
-        f"""FROM read_csv(
-            {literal(glob.escape(str(path)))}, auto_detect = false, header = false, columns = {{{columns}}},
-            delim = {literal(dialect.separator)}, quote = {literal(quoting[0])}, escape = {literal(quoting[1])},
-            new_line = '\\n', null_padding = true, nullstr = chr(3), parallel = false,
-            max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
-            rejects_table = '{rejects}', rejects_scan = '{rejects}_scan'
-        )"""
+        f"""FROM read_csv({literal(glob.escape(str(path)))}, auto_detect = false, header = false,
+            columns = { ({f"c{number}": "VARCHAR" for number in range(width + 1)}) }, nullstr = chr(3),
+            delim = {literal(dialect.separator)}, quote = {literal(escape and '"')}, escape = {literal(escape)},
+            new_line = '\\n', null_padding = true, parallel = false, max_line_size = {MAX_ROW_BYTES},
+            buffer_size = {2 * MAX_ROW_BYTES}, rejects_table = '{rejects}', rejects_scan = '{rejects}_scan')"""
     )
     errors = database.run(
         f"""SELECT error_type::VARCHAR, count(DISTINCT line), arg_min(csv_line, line),
@@ -123,20 +96,16 @@ def _scan(
             raise InputError(f"a quote is not closed in the row that starts {shown(several_lines.strip())}")
         if kind not in _REJECTIONS:
             raise InputError(f"the row that starts {shown(line)} is longer than {MAX_ROW_BYTES // 10**6} MB")
-    rows, ended = database.row(f"SELECT count(*), bool_or(c0 = {literal(END_MARK)}) FROM {source}")
-    if not ended:
-        raise InputError(f"a quote is opened after about {counted(max(rows - 1, 0), 'row')} and never closed")
-    return source, [Skipped(_REJECTIONS[kind], count, shown(line.strip())) for kind, count, line, _ in errors]
+    if database.row(f"DELETE FROM {source} WHERE c0 = {literal(END_MARK)}") == (0,):
+        raise InputError(f"a quote is opened in about row {database.count(source):,} and never closed")
+    columns = {name: f"trimmed(c{dialect.columns.index(name)})" for name in dialect.columns if name}
+    is_remark = f"c1 IS NULL AND {width} > 1 AND trimmed(c0) NOTNULL"  # such as `(3 rows affected)`
+    fault = f"CASE WHEN trimmed(c{width}) NOTNULL THEN '{_TOO_MANY}' WHEN {is_remark} THEN 'no separator' END"
+    skipped = [rows_with(count, _REJECTIONS[kind], shown(line.strip())) for kind, count, line, _ in errors]
+    return Table(dialect.name, source, columns, fault, skipped, typed=False)
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    line = line[:_LONGEST_HEADER].rstrip("\n")
-    if len(separator) > 1:
-        return [cell.strip() for cell in line.split(separator)]
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
-
-
-def _trimmed(number: int) -> str:
-    cell = f"c{number}"  # most hold no space, and trimming them would take longer than reading the file
-    has_space = f"contains({cell}, ' ') OR contains({cell}, chr(160))"
-    return f"CASE WHEN {has_space} THEN nullif(trim({cell}), '') WHEN {cell} <> '' THEN {cell} END"
+    line = line[:100_000].strip(" \n").replace("::", "\x1f")  # the csv module takes one character
+    cells = next(csv.reader([line], delimiter=separator.replace("::", "\x1f"), skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]

@@ -1,77 +1,43 @@
-"""Finds a data set's files, and opens them."""
+"""Finds a data set's files."""
 
-import gzip
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
-from typing import IO
 
 from coawilda.errors import InputError
 
-_RATINGS = ("user_id", "item_id", "rating", "timestamp")
-_GENRES = """unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir Horror
-    Musical Mystery Romance Sci-Fi Thriller War Western""".split()  # noqa: SIM905
-
-_EXTENSION = r"\.(csv|tsv|txt|jsonl|ndjson|json|parquet)"
-_INTERACTIONS_FILES = (f"interactions{_EXTENSION}", r"u\.data", r"ratings\.dat", f"ratings?{_EXTENSION}")
-_ITEMS_FILES = (f"items{_EXTENSION}", r"u\.item", r"movies\.dat", f"movies?{_EXTENSION}")
+_DATA = r"(?!readme|licen[cs]e).*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|pq|xlsx|xls|ods|inter|item|data|dat)"
+_INTERACTIONS = (r"interactions([-_. ].*)?", r"u\.data", r"ratings?\..*", r".*\.inter", r"(events|feedback)([-_. ].*)?")
+ITEM_FILES = (r"items\..*", r".*\.item", r"movies?\..*", r"(items|products|articles|catalog(ue)?|wc-product)[-_. ].*")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """A published format that has no header and no quoting."""
-
-    name: str
-    separator: str
-    columns: Sequence[str]
-    encoding: str = "utf-8"
-    category_flags: Sequence[str] = ()  # further columns, each 1 for the items in that category
-
-
-_LAYOUTS = {
-    r"u\.data|u[1-5ab]\.(base|test)": Layout("MovieLens 100K", "\t", _RATINGS),
-    r"u\.item": Layout("MovieLens 100K", "|", ("item_id", "title", "release_date", "video", "url"), "latin-1", _GENRES),
-    r"ratings\.dat": Layout("MovieLens 1M or 10M", "::", _RATINGS),
-    r"movies\.dat": Layout("MovieLens 1M or 10M", "::", ("item_id", "title", "genres")),
-}
+def files_in(source: Path) -> list[tuple[Path, dict[str, str]]]:
+    """A file, the data files under a folder, or a glob's matches; each with its `type=like` folders below `source`."""
+    root = next(path for path in (source, *source.parents) if path.exists())
+    found = []
+    for match in [source] if source == root else sorted(root.glob(str(source.relative_to(root)))):
+        for path in sorted(path for path in match.rglob("*") if is_named(path, _DATA)) if match.is_dir() else [match]:
+            parts = path.relative_to(root).parts  # Spark, macOS and Excel leave files of their own beside the data
+            if not path.is_dir() and not any(part.startswith(("_", ".", "~$")) for part in parts):
+                found.append((path, dict(part.split("=", 1) for part in parts[:-1] if "=" in part)))
+    if not found:
+        cause = "holds no data files; name them with --interactions and --items"
+        raise InputError(f"{source}: {cause if source == root else 'no such file or folder'}")
+    return found
 
 
-def layout_of(path: Path) -> Layout | None:
-    layout = next((layout for name, layout in _LAYOUTS.items() if _is_named(path, name)), None)
-    if layout and path.with_name("users.dat").exists():  # only 1M has that file, and 10M is in UTF-8
-        return replace(layout, encoding="latin-1")
-    return layout
+def files_of(folder: Path) -> tuple[list[Path], list[Path], list[Path]]:
+    """The entries that have the usual names for interactions, those for items, and the rest."""
+    entries = sorted(path for path in folder.iterdir() if path.is_dir() or is_named(path, _DATA))
+    logs, items = (
+        next(filter(None, ([path for path in entries if is_named(path, name)] for name in names)), [])
+        for names in (_INTERACTIONS, ITEM_FILES)
+    )
+    for first, second in (*pairwise(logs), *pairwise(items)):
+        if len({Path(path.name.removesuffix(".gz")).stem for path in (first, second)}) == 1:
+            raise InputError(f"{folder} holds both {first.name} and {second.name}; name the one to read")
+    return logs, items, [path for path in entries if path not in logs + items and path.name[0] not in "._"]
 
 
-def files_of(source: Path) -> tuple[Path | None, Path | None]:
-    """The interactions and the items that a folder or a single file holds."""
-    if not source.is_dir():
-        return source, None
-    interactions, items = _find(source, _INTERACTIONS_FILES), _find(source, _ITEMS_FILES)
-    if not interactions and not items:
-        raise InputError(
-            f"{source} holds no interactions.csv, items.csv or MovieLens files; "
-            "name the files with --interactions and --items"
-        )
-    return interactions, items
-
-
-def open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-
-
-def _find(folder: Path, names: Sequence[str]) -> Path | None:
-    for name in names:
-        found = sorted(path for path in folder.iterdir() if _is_named(path, name))
-        if len(found) > 1:
-            raise InputError(
-                f"{folder} holds both {found[0].name} and {found[1].name}; choose with --interactions and --items"
-            )
-        if found:
-            return found[0]
-    return None
-
-
-def _is_named(path: Path, pattern: str) -> bool:
+def is_named(path: Path, pattern: str) -> bool:
     return re.fullmatch(rf"({pattern})(\.gz)?", path.name, re.IGNORECASE) is not None

@@ -1,40 +1,65 @@
-"""Opens a file of any supported format, or a data frame, as a `Table`."""
+"""Opens a file of any supported format, or a data frame, as tables."""
 
+import csv
 import glob
+import gzip
 import io
+import re
 import shutil
-import zlib
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 import duckdb
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from coawilda.datasets.columns import Columns, Kind
-from coawilda.datasets.database import Database, identifier, literal
+from coawilda.data.messages import shown
+from coawilda.datasets.columns import chosen_columns
+from coawilda.datasets.database import Database, literal
 from coawilda.datasets.delimited import END_MARK, MAX_ROW_BYTES, Dialect, find_dialect, load_delimited
-from coawilda.datasets.files import layout_of, open_bytes
+from coawilda.datasets.files import is_named
 from coawilda.datasets.options import ReadOptions
-from coawilda.datasets.table import Column, Table, float_as_id, shown
+from coawilda.datasets.table import Table
 from coawilda.errors import InputError
 
 HEADER_WITHIN = 100  # lines
-MAX_JSON_KEYS = 10_000
 
-_UNSUPPORTED = {".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz"}
+_RATINGS = ("user_id", "item_id", "rating", "timestamp")
+_GENRES = """unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir Horror
+    Musical Mystery Romance Sci-Fi Thriller War Western""".split()  # noqa: SIM905
+_HEADERLESS = {
+    r"u\.data|u[1-5ab]\.(base|test)": Dialect("MovieLens 100K", "\t", _RATINGS),
+    r"u\.item": Dialect("MovieLens 100K", "|", ("item_id", "title", "release_date", "", "url", *_GENRES)),
+    r"ratings\.dat": Dialect("MovieLens 1M or 10M", "::", _RATINGS),
+    r"movies\.dat": Dialect("MovieLens 1M or 10M", "::", ("item_id", "title", "genres")),
+}
 
 
-def open_file(database: Database, path: Path, kind: Kind, options: ReadOptions) -> Table:
-    suffix = _suffix(path)
-    if not path.exists():
-        raise InputError("no such file or folder")
-    if suffix in _UNSUPPORTED:
-        raise InputError(f"{suffix} files are not read; unpack it, or save it as CSV, JSON Lines or Parquet")
-    try:
-        if suffix in (".parquet", ".pq") or path.is_dir():
-            return _open_parquet(database, path)
-        return _open_text(database, path, kind, options)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot be read: {error}") from None
+def open_file(database: Database, path: Path, options: ReadOptions) -> Iterator[Table]:
+    """One table, or one for each sheet of a workbook."""
+    if is_named(path, r".*\.(zip|bz2|xz|zst|7z|tar|tgz)"):
+        raise InputError("archives are not read; unpack it first")
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        if is_named(path, r".*\.(parquet|pq)"):
+            if path.suffix.lower() == ".gz":
+                with (path := database.new_file()).open("wb") as unpacked:
+                    shutil.copyfileobj(file, unpacked)
+            scan = f"FROM read_parquet({literal(glob.escape(str(path.absolute())))}, hive_partitioning = false)"
+            yield _typed_table(database, "Parquet", database.store(scan, "VIEW"))
+        elif is_named(path, r".*\.(xlsx|xlsm|xls|ods)"):
+            yield from _open_sheets(database, CalamineWorkbook.from_filelike(file), options)
+        else:
+            is_old = is_named(path, r"u\.item") or (path.suffix == ".dat" and path.with_name("users.dat").exists())
+            encoding = options.get("encoding", "latin-1" if is_old else "utf-8")  # MovieLens before 10M
+            try:
+                with io.TextIOWrapper(file, encoding) as text:
+                    yield _open_text(database, text, path, options)
+            except UnicodeError:
+                examples = "--encoding cp1252 for Excel's CSV or --encoding utf-16 for its Unicode text"
+                raise InputError(f"not {encoding} text; name its encoding, such as {examples}") from None
+            except LookupError:
+                raise InputError(f"--encoding {shown(encoding)} is not a known text encoding") from None
 
 
 def open_frame(database: Database, frame: object) -> Table:
@@ -48,89 +73,73 @@ def open_frame(database: Database, frame: object) -> Table:
     return _typed_table(database, "a data frame", name)
 
 
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _open_parquet(database: Database, path: Path) -> Table:
-    files = sorted(path.rglob("*.parquet")) if path.is_dir() else [path]
-    if not files:
-        raise InputError("this folder holds no Parquet files; give a stream folder as SOURCE")
-    if path.suffix.lower() == ".gz":
-        files = [database.new_file()]
-        with open_bytes(path) as packed, files[0].open("wb") as unpacked:
-            shutil.copyfileobj(packed, unpacked)
-    paths = ", ".join(literal(glob.escape(str(file.absolute()))) for file in files)
-    name = database.new_name()
-    database.run(f"CREATE VIEW {name} AS FROM read_parquet([{paths}], union_by_name = true)")
-    return _typed_table(database, "Parquet", name)
-
-
 def _typed_table(database: Database, format_name: str, source: str) -> Table:
-    columns = {name: _typed_column(name, sql_type) for name, sql_type, *_ in database.run(f"DESCRIBE {source}")}
+    columns = {}
+    for name, sql_type, *_ in database.run(f"DESCRIBE {source}"):
+        value = '"' + name.replace('"', '""') + '"'
+        if sql_type.endswith("]") or sql_type.startswith(("STRUCT", "MAP")):
+            value = f"to_json({value})"
+        elif sql_type.startswith("DECIMAL"):
+            value = rf"regexp_replace({value}::VARCHAR, '\.0+$', '')"
+        conversions = {
+            "FLOAT": f"float_text({value}, 24)",
+            "DOUBLE": f"float_text({value}, 53)",
+            "BLOB": f"decode({value})",
+            "TIMESTAMP WITH TIME ZONE": f"make_timestamp(epoch_us({value}))",  # far faster than through the calendar
+        }
+        columns[name] = f"nullif({conversions.get(sql_type, value)}::VARCHAR, '')"
     return Table(format_name, source, columns)
 
 
-def _typed_column(name: str, sql_type: str) -> Column:
-    value = identifier(name)
-    if sql_type in ("FLOAT", "DOUBLE") or sql_type.startswith("DECIMAL"):
-        text = f"CASE WHEN NOT isnan({value}) THEN {value}::VARCHAR END"
-        if sql_type.startswith("DECIMAL"):
-            return Column(text, rf"regexp_replace({text}, '\.0+$', '')")
-        return Column(text, float_as_id(value, name, exact_bits=24 if sql_type == "FLOAT" else 53))
-    if sql_type.endswith("]") or sql_type.startswith(("STRUCT", "MAP")):
-        value = f"to_json({value})"
-    elif sql_type == "TIMESTAMP WITH TIME ZONE":
-        value = f"make_timestamp(epoch_us({value}))"  # many times faster than going through the calendar
-    elif sql_type == "BLOB":
-        value = f"decode({value})"
-    text = f"nullif({value}::VARCHAR, '')"
-    return Column(text, text)
+def _open_sheets(database: Database, book: CalamineWorkbook, options: ReadOptions) -> Iterator[Table]:
+    """A sheet goes the way of a text file, since it too may have a title above its header."""
+    for sheet in book.sheets_metadata:
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
+            text = io.StringIO(newline=None)
+            for row in book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python():
+                csv.writer(text).writerow(map(_cell_text, row))
+            if text.tell():
+                text.seek(0)
+                table = _open_text(database, text, Path(), options)
+                table.format = f"sheet {shown(sheet.name)}"
+                yield table
 
 
-def _open_text(database: Database, path: Path, kind: Kind, options: ReadOptions) -> Table:
+def _cell_text(cell: object) -> object:
+    if not isinstance(cell, float) or not cell.is_integer():
+        return cell
+    return int(cell) if abs(cell) < 1e15 else f"{cell:.16e}"  # a spreadsheet keeps 15 digits
+
+
+def _open_text(database: Database, text: IO[str], path: Path, options: ReadOptions) -> Table:
     """Works on a copy in UTF-8, with one kind of line end, that starts at the first row of data."""
-    layout = layout_of(path)
-    encoding = options.get("encoding") or (layout.encoding if layout else "utf-8")
-    copy = database.new_file()
-    try:
-        with io.TextIOWrapper(open_bytes(path), encoding) as text, copy.open("w", encoding="utf-8", newline="") as out:
-            head = list(islice(text, HEADER_WITHIN))
-            head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
-            opening = "".join(head).lstrip()
-            if not opening:
-                raise InputError("the file is empty")
-            is_json = _suffix(path) in (".json", ".jsonl", ".ndjson") or opening.lstrip("[ \t\n").startswith("{")
-            dialect = None if is_json else Dialect.of(layout) if layout else find_dialect(head, kind, Columns(options))
+    head = [line.removeprefix("\ufeff") for line in islice(text, HEADER_WITHIN)]
+    opening = "".join(head).lstrip()
+    if not opening:
+        raise InputError("the file is empty")
+    is_json = is_named(path, r".*\.(json|jsonl|ndjson)") or opening.lstrip("[ \t\n").startswith("{")
+    dialect = next((dialect for name, dialect in _HEADERLESS.items() if is_named(path, name)), None)
+    dialect = None if is_json else dialect or find_dialect(head, chosen_columns(options))
+    with (copy := database.new_file()).open("w", encoding="utf-8", newline="") as out:
+        if dialect and dialect.separator == " ":
+            out.writelines(re.sub(" +", " ", line).lstrip(" ") for line in chain(head[dialect.first_row :], text))
+        else:
             out.writelines(head[dialect.first_row if dialect else 0 :])
-            shutil.copyfileobj(text, out)
-            out.write(f"\n{END_MARK}\n" if dialect else "")
-        return load_delimited(database, copy, dialect) if dialect else _load_json(database, copy, opening[0] == "[")
-    except UnicodeError:
-        raise InputError(
-            f"not {encoding} text; name its encoding, such as --encoding cp1252 for Excel's CSV "
-            "or --encoding utf-16 for its Unicode text"
-        ) from None
-    except LookupError:
-        raise InputError(f"--encoding {shown(encoding)} is not a known text encoding") from None
-    finally:
-        copy.unlink(missing_ok=True)
+        shutil.copyfileobj(text, out)
+        out.write(f"\n{END_MARK}\n" if dialect else "")
+    table = load_delimited(database, copy, dialect) if dialect else _load_json(database, copy, opening[0] == "[")
+    copy.unlink()
+    if is_named(path, r"u\.item"):  # it has a column of 0s and 1s for each genre
+        names = (f"CASE WHEN {table.columns.pop(name)} = '1' THEN {literal(name)} END" for name in _GENRES)
+        table.columns["genres"] = f"concat_ws('|', {', '.join(names)})"
+    return table
 
 
 def _load_json(database: Database, path: Path, is_array: bool) -> Table:
     form = "format = 'array'" if is_array else "format = 'newline_delimited', ignore_errors = true"
-    file = literal(glob.escape(str(path)))
-    source = database.store(f"FROM read_json_objects({file}, {form}, maximum_object_size = {MAX_ROW_BYTES})")
-    keys = database.run(f"SELECT DISTINCT unnest(json_keys(json)) FROM {source} ORDER BY 1 LIMIT {MAX_JSON_KEYS}")
-    if not keys:
+    scan = f"read_json_objects({literal(glob.escape(str(path)))}, {form}, maximum_object_size = {MAX_ROW_BYTES})"
+    source = database.store(f"SELECT CASE WHEN starts_with(json, '{{') THEN json END AS json FROM {scan}")
+    if not database.count(f"{source} WHERE json <> '{{}}'"):
         raise InputError("no line holds a whole JSON object; write one object a line, or an array of them")
-    fault = "CASE WHEN json IS NULL OR NOT starts_with(json, '{') THEN 'no valid JSON object' END"
-    return Table("JSON" if is_array else "JSON Lines", source, {key: _json_column(key) for (key,) in keys}, fault)
-
-
-def _json_column(key: str) -> Column:
-    pointer = literal("/" + key.replace("~", "~0").replace("/", "~1"))
-    text = f"nullif(json ->> {pointer}, '')"
-    # Integers past 64 bits count as DOUBLE too, but keep their digits.
-    is_float = f"CASE WHEN regexp_matches({text}, '[.eN]') THEN json_type(json, {pointer}) = 'DOUBLE' END"
-    return Column(text, f"CASE WHEN {is_float} THEN {float_as_id(f'{text}::DOUBLE', key)} ELSE {text} END")
+    fault = "CASE WHEN json IS NULL THEN 'no valid JSON object' END"
+    return Table("JSON" if is_array else "JSON Lines", source, {"": "json"}, fault)

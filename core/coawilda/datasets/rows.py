@@ -1,166 +1,144 @@
-"""Cleans one table's rows, sorts them, and keeps an account of what was understood and skipped."""
+"""Gathers the rows of many files by field, and keeps an account of what was understood and skipped."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+import re
+from collections.abc import Mapping
 from itertools import chain
 
-from coawilda.datasets.columns import Columns, Kind, flag
+from coawilda.data.messages import counted, listed, rows_with, shown
+from coawilda.data.values import EARLIEST_TIME, LATEST_TIME
+from coawilda.datasets.columns import Fields, chosen_columns, flag, match
 from coawilda.datasets.database import Database, literal
 from coawilda.datasets.options import ReadOptions
-from coawilda.datasets.table import Skipped, Table, counted, listed, shown
-from coawilda.datasets.times import is_possible, plan_times
+from coawilda.datasets.table import Table
+from coawilda.datasets.times import read_times
 from coawilda.errors import InputError
 
-_IDS = ("user", "item", "event_id")
-_MISSING = r"('NA', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', 'nan', 'None', '<NA>', 'NaT', '\N')"
-_ALTERED_ID = r"-?\d+\.0|-?\d\.\d+E\+\d+"
-_LOOKS_LIKE_TIME = r"^\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}(\D|$)|^1\d{9}(\d{3}|\.\d+)?$"
+_FLAG = r"(?i)^(true|false|t|f|yes|no|y|n|'?-?1|0)$"
+# What a column must look like to be taken by its name alone: `published` may be a flag or a time.
+_SHAPES = {"visible": _FLAG, "clicked": _FLAG, "item_ids": r"\||^\[", "attributes": r"^\{[^{]*$"}
 
 
 class Rows:
-    """After construction, `usable` has a text column for each field of the kind, and `position` and `seconds`."""
+    """A data set's items, or its interactions. `add` each table, `sort` the rows, and iterate over their events."""
 
-    def __init__(self, database: Database, table: Table, kind: Kind, options: ReadOptions) -> None:
-        self._database = database
-        self._table = table
-        self._kind = kind
-        columns = Columns(options)
-        self.fields = columns.match(kind, table.columns)
-        self._unused = [name for name in table.columns if not any(name in used for used in self.fields.values())]
-        self._check_fields(columns)
+    kind = "items"
+    ids: tuple[str, ...] = ("item",)  # the fields that every row needs
 
-        picked = self._pick()
-        if not table.typed:
-            self._blank_missing_values(picked)
-        times = plan_times(database, picked, "time", options)
-        expiry = plan_times(database, picked, "expires_at", options) if "expires_at" in self.fields else None
-        self._spelling = times.spelling
-        self._checked = database.store(
-            f"""SELECT * REPLACE ({self._fault()} AS fault) FROM (
-                SELECT {picked}.*, {picked}.rowid + 1 AS position, {times.seconds} AS seconds,
-                    ({expiry.seconds if expiry else "NULL"})::DOUBLE AS expiry
-                FROM {picked} {times.join} {expiry.join if expiry else ""} WHERE NOT blank
-            )"""
-        )
-        database.drop(picked)
-        self.usable = f"(FROM {self._checked} WHERE fault IS NULL)"
-        self.notes = list(self._account())
+    def __init__(self, database: Database, usual: Mapping[str, str], options: ReadOptions) -> None:
+        self._database, self._usual, self._options, self._chosen = database, usual, options, chosen_columns(options)
+        self._layouts: dict[tuple[str, ...], list[str]] = {}  # each way in which files were read, and those files
+        self._files: list[str] = []
+        self._rows = self.count = 0  # that were added; that became events
+        self.table = self._sorted = database.store("SELECT 0::DOUBLE AS seconds, 0::DOUBLE AS expiry LIMIT 0")
+        self.fields: set[str] = set()
+        self.notes: list[str] = []
+        self.skipped: list[str] = []
 
-    def drop(self) -> None:
-        self._database.drop(self._checked)
+    @property
+    def usable(self) -> str:
+        absent = "".join(f", NULL::VARCHAR AS {field}" for field in self._usual if field not in self.fields)
+        return f"(SELECT * {absent} FROM {self.table} WHERE fault IS NULL)"
 
-    def _check_fields(self, columns: Columns) -> None:
-        for field in self._kind.required:
-            if field not in self.fields:
-                names = listed(list(self._table.columns))
-                hint = "" if self._table.typed else ", by its number if there is no header"
-                raise InputError(f"no column of {field} ids among {names}; name it with {flag(field)}{hint}")
-        if "user" not in self.fields or "time" in self.fields or columns.is_off("time"):
-            return
-        # Taking the file's order for the order in time would be a silent mistake.
-        for name in self._unused[:100]:
-            values = f"(SELECT {self._table.columns[name].text} AS value FROM {self._table.source} LIMIT 100)"
-            if self._mostly(f"regexp_matches(value, '{_LOOKS_LIKE_TIME}')", values):
-                raise InputError(
-                    f"column {shown(name)} seems to hold times; use it with --time-column {shown(name)}, "
-                    "or keep the file's order with --time-column none"
-                )
+    def add(self, name: str, table: Table) -> None:
+        def fits(field: str, column: str) -> bool:
+            return field not in _SHAPES or self._share(table, column, _SHAPES[field], if_empty=1) > 0.5
 
-    def _pick(self) -> str:
-        values = ", ".join(f"({self._value(field)})::VARCHAR AS {field}" for field in self._kind.usual_names)
-        names = [*chain(*self.fields.values()), *self._unused[:10]]  # enough to tell a blank row in a wide table
-        anything = ", ".join(self._table.columns[name].text for name in names)
-        fault = f"({self._table.fault})::VARCHAR"
-        blank = f"coalesce({anything}, {fault}) IS NULL"
-        picked = self._database.store(f"SELECT {values}, {fault} AS fault, {blank} AS blank FROM {self._table.source}")
-        self._database.drop(self._table.source)
-        return picked
+        fields = match(self._usual, table.columns, self._chosen, fits)
+        for field in (field for field in self.ids if not fields.keys() & {field, f"{field}_ids"}):
+            hint = f"name it with {flag(field)}" + ("" if table.typed else ", by its number if there is no header")
+            raise InputError(f"no column of {field} ids among {listed(table.columns)}; {hint}")
+        values = {field: f"({self._value(table, field, names)})::VARCHAR" for field, names in fields.items()}
+        numbers = [field for field in fields if field in ("rating", "quantity", "price", "value", "stock")]
+        mark = "." if any(self._share(table, fields[field][0], r"\d,\d\d?\b") for field in numbers) else ","
+        values |= {field: f"plain_number({values[field]}, '{mark}')" for field in numbers}
+        self._interpret(table, fields, values)
+        values |= {"fault": f"({table.fault})::VARCHAR", "file": str(len(self._files)), "data_row": "_row"}
+        values["position"] = f"(({self._rows} + _row) << 24) + 2 * _line_number"
+        used = list(chain(*fields.values()))
+        unused = [column for column in table.columns if column not in used]
+        anything = ", ".join([*(table.columns[column] for column in used + unused[:10]), table.fault])
+        picked = f"SELECT {', '.join(f'{value} AS {field}' for field, value in values.items())} FROM {table.rows}"
+        for field, sql_type, *_ in self._database.run(f"DESCRIBE {picked}") if values.keys() - self.fields else ():
+            self._database.run(f"ALTER TABLE {self.table} ADD IF NOT EXISTS {field} {sql_type}")
+        self._database.run(f"INSERT INTO {self.table} BY NAME {picked} WHERE coalesce({anything}) NOTNULL")
+        self._rows += self._database.count(table.source)
+        self._database.drop(table.source)
+        self._files.append(name)
+        self.fields |= values.keys()
+        self.skipped += table.skipped
+        columns = ", ".join(f"{field} = {' + '.join(map(shown, names))}" for field, names in fields.items() if names)
+        self._layouts.setdefault((table.format, columns, listed(unused)), []).append(name)
 
-    def _value(self, field: str) -> str:
-        columns = [self._table.columns[name] for name in self.fields.get(field, ())]
-        if not columns:
-            return "NULL"
-        if field in _IDS:
-            return columns[0].id
-        texts = [column.text for column in columns]
-        if field == "time" and len(texts) > 1:
-            day, clock = texts[:2]
-            return rf"""CASE
-                WHEN regexp_matches({clock}, '^\d\d?:\d\d')
-                    THEN regexp_replace({day}, '[ T]00:00:00$', '') || ' ' || {clock}
-                WHEN length({clock}) >= 8 THEN {clock}
-                ELSE {day} END"""  # a longer `time` holds the date too, and a shorter one is a duration
-        if field == "categories":
-            return f"to_json(flatten([{', '.join(map(_as_list, texts))}]))"
-        return texts[0] if len(texts) == 1 else f"concat_ws(chr(10), {', '.join(texts)})"
+    def say(self, applies: object, note: str) -> None:
+        self.notes += [f"  {note}"] if applies else []
 
-    def _blank_missing_values(self, picked: str) -> None:
-        """R writes NA and databases write NULL. Among numbers that is no id; among names it may be one."""
-        for field in self.fields.keys() & {*_IDS, "time", "expires_at", "type", "hidden"}:
-            marked = f"{field} IN {_MISSING}"
-            if not self._database.count(f"{picked} WHERE {marked}"):
-                continue
-            is_name = f"try_cast({field} AS DOUBLE) IS NULL"
-            if field not in self._kind.required or not self._mostly(is_name, f"{picked} WHERE NOT {marked}"):
-                self._database.run(f"UPDATE {picked} SET {field} = NULL WHERE {marked}")
+    def _interpret(self, table: Table, fields: Fields, values: dict[str, str]) -> None:
+        """Adds to `values`, the SQL for each field, what the table's columns mean together."""
 
-    def _mostly(self, condition: str, rows: str) -> bool:
-        return bool(self._database.row(f"SELECT avg(({condition})::INT) > 0.5 FROM {rows}")[0])
+    def _value(self, table: Table, field: str, names: list[str]) -> str:
+        texts = [table.columns[name] for name in names]
+        value = f"coalesce({', '.join(texts)})"
+        if field in ("title", "text"):
+            return f"nullif(concat_ws(chr(10), {', '.join(texts)}), '')" if field == "text" else value
+        if field in ("categories", "tags"):
+            return f"to_json(flatten([{', '.join(self._categories(table, name) for name in names)}]))"
+        if field == "time" and len(texts) == 2 and "." not in names[0]:
+            value = f"date_and_time({texts[0]}, {texts[1]})"
+        if field in self.ids and self._share(table, names[0], r"^-?\d\.\d{16}e\+\d+$"):
+            raise InputError(f"column {names[0]!r} holds ids as floats too large to keep every digit; save it as text")
+        if field in self.ids and (table.typed or self._share(table, names[0], r"[^-\d.]") > 0.5):
+            return f"nullif({value}, '(not set)')"  # among names, NA may be one; GA4 writes this instead
+        return f"present({value})"
 
-    def _fault(self) -> str:
-        checks = [(f"{field} IS NULL", f"no {field} id") for field in self._kind.required]
-        if "user" in self.fields and "time" in self.fields:
-            checks.append(("time IS NULL", "no time"))
-        checks.append((f"time IS NOT NULL AND NOT {is_possible('seconds')}", "an unreadable time"))
-        if "expires_at" in self.fields:
-            checks.append((f"expires_at IS NOT NULL AND NOT {is_possible('expiry')}", "an unreadable expires_at"))
-        cases = " ".join(f"WHEN {condition} THEN {literal(reason)}" for condition, reason in checks)
-        return f"coalesce(fault, CASE {cases} END)"
+    def _categories(self, table: Table, name: str) -> str:
+        """A column that is named in the singular, or that has bars, may hold a name such as `Food, Drink`."""
+        marks = "[,|]" if re.search(r"(?i)s\W*$|_seq$", name) and not self._share(table, name, r"\|") else r"\|"
+        is_spaced = name.endswith(":token_seq") and not self._share(table, name, "[,|]")
+        return f"to_list(replace({table.columns[name]}, '\\,', chr(31)), '{' ' if is_spaced else marks}')"
 
-    def _account(self) -> Iterator[str]:
-        skipped = self._table.skipped + self._skipped()
-        count, dated, first, last = self._database.row(
-            f"SELECT count(*), count(seconds), min(seconds), max(seconds) FROM {self.usable}"
-        )
-        if skipped and not count:
-            worst = max(skipped, key=lambda rows: rows.rows)
-            hint = "; give its spelling with --date-format" if "unreadable" in worst.reason else ""
-            raise InputError(f"no usable row: {worst}{hint}")
-        used = (f"{field} = {' + '.join(map(shown, names))}" for field, names in self.fields.items())
-        yield f"columns: {', '.join(used)}"
-        if self._unused:
-            yield f"not used: {listed(self._unused)}"
-        if dated:
-            yield f"times: {self._spelling}, from {_moment(first)} to {_moment(last)} UTC"
-        if dated < count:
-            place = "in the file's order" if "user" in self.fields else "first"
-            yield f"{counted(count - dated, 'row')} with no time, placed {place}"
-        yield from (f"skipped {rows}" for rows in skipped)
-        for field in self._kind.required:
-            altered = f"regexp_full_match({field}, '{_ALTERED_ID}')"
-            suspect = f"CASE WHEN contains({field}, '.') THEN {altered} ELSE {field} IN {_MISSING} END"
-            rows, example = self._database.row(f"SELECT count(*), min({field}) FROM {self.usable} WHERE {suspect}")
-            if rows:
-                yield f"check the {field} ids of {counted(rows, 'row')}: {shown(example)} is kept as written"
+    def _share(self, table: Table, name: str, pattern: str, if_empty: float = 0) -> float:
+        """The share of a column's first values that match a pattern."""
+        sample = f"SELECT {table.columns[name]} AS cell FROM {table.rows} WHERE present(cell) NOTNULL LIMIT 2000"
+        share = f"coalesce(avg(regexp_matches(cell, {literal(pattern)})::INT), {if_empty})"
+        return float(self._database.row(f"SELECT {share} FROM ({sample})")[0])
 
-    def _skipped(self) -> list[Skipped]:
-        fields = [field for field in ("user", "item", "time", "expires_at") if field in self.fields]
-        firsts = self._database.run(
-            f"""SELECT fault, count(*), min(position), arg_min([{", ".join(fields)}], position)
-            FROM {self._checked} WHERE fault IS NOT NULL GROUP BY fault ORDER BY 2 DESC, 1"""
-        )
-        skipped = []
-        for reason, count, position, values in firsts:
-            cells = ", ".join(f"{field} {shown(value)}" for field, value in zip(fields, values, strict=True) if value)
-            skipped.append(Skipped(reason, count, f"data row {position:,}" + (f" ({cells})" if cells else "")))
-        return skipped
+    def _check(self) -> None:
+        for (form, columns, unused), (first, *more) in self._layouts.items():
+            self.notes.append(f"{self.kind}: {first}{f' and {len(more):,} more' if more else ''} ({form})")
+            self.say(columns, f"columns: {columns}")
+            self.say(unused, f"not used: {unused}")
+        spellings = {}
+        for field, target in (("time", "seconds"), ("expires_at", "expiry")):
+            if field in self.fields:
+                spellings[field] = read_times(self._database, self.table, field, target, self._options)
+                possible = f"coalesce({target} BETWEEN {EARLIEST_TIME} AND {LATEST_TIME}, false)"
+                self._skip(f"{field} NOTNULL AND NOT {possible}", f"an unreadable {field}")
+        self._list_skipped()
+        span = "count(*), count(seconds), to_minute(min(seconds)), to_minute(max(seconds))"
+        count, dated, start, end = self._database.row(f"SELECT {span} FROM {self.usable}")
+        if self.skipped and not count:
+            hint = "; give its spelling with --date-format" if "unreadable time" in self.skipped[0] else ""
+            raise InputError(f"no usable row: {self.skipped[0]}{hint}")
+        self.say(dated, f"times: {spellings.get('time')}, from {start} to {end} UTC")
+        self.say(dated < count, f"{counted(count - dated, 'row')} with no time, kept in the file's order")
+        self.notes += [f"  skipped {rows}" for rows in self.skipped]
+        for field in self.ids:
+            self._point_out(f"looks_altered({field})", f"an odd {field} id", field)
+        self._point_out("price NOTNULL AND to_number(price) IS NULL", "a price that cannot be read", "price")
 
+    def _skip(self, condition: str, reason: str) -> None:
+        self._database.run(f"UPDATE {self.table} SET fault = {literal(reason)} WHERE fault IS NULL AND {condition}")
 
-def _as_list(text: str) -> str:
-    """SQL for the names in `a|b`, `["a", "b"]` or `['a', 'b']`."""
-    parsed = f"coalesce(try_cast(try_cast({text} AS JSON) AS VARCHAR[]), try_cast({text} AS VARCHAR[]))"
-    return f"coalesce(CASE WHEN starts_with({text}, '[') THEN {parsed} END, string_split({text}, '|'), [])"
+    def _point_out(self, condition: str, reason: str, field: str) -> None:
+        count, example = self._database.row(f"SELECT count(*), min({field}) FROM {self.usable} WHERE {condition}")
+        self.say(count, f"kept {rows_with(count, reason, shown(example))}")
 
-
-def _moment(seconds: float) -> str:
-    return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)).isoformat(" ", "minutes")[:-6]
+    def _list_skipped(self) -> None:
+        names = [name for name in ("user", "item", "time", "expires_at", "rating", "quantity") if name in self.fields]
+        for reason, count, (file, row, values) in self._database.run(
+            f"""SELECT fault, count(*), arg_min((file, data_row, [{", ".join(names)}]), position)
+            FROM {self.table} WHERE fault NOTNULL GROUP BY fault ORDER BY 2, 1"""
+        ):
+            cells = ", ".join(f"{name} {shown(value)}" for name, value in zip(names, values, strict=True) if value)
+            place = f"data row {row:,}" + (f" of {self._files[file]}" if self._files[1:] else "")
+            self.skipped.insert(0, rows_with(count, reason, f"{place} ({cells})" if cells else place))

@@ -1,18 +1,27 @@
 """A data set as events in time order."""
 
+import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import islice
-from typing import Self, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Self, TypeAlias, Unpack
+
+from msgspec import structs
 
 from coawilda.datasets.options import ReadOptions
 from coawilda.events import Interaction, Item
+
+if TYPE_CHECKING:
+    from coawilda.datasets.interactions import InteractionRows
+    from coawilda.datasets.items import ItemRows
 
 StreamEvent: TypeAlias = Item | Interaction
 
 BATCH_SIZE = 4096
 
 
+@dataclass(eq=False)
 class Stream:
     """Items and interactions in time order: items first on ties, and otherwise as they were given.
 
@@ -23,31 +32,46 @@ class Stream:
     ['Item', 'Interaction']
     """
 
-    def __init__(
-        self, events: Callable[[], Iterable[StreamEvent]], *, items: int, interactions: int, notes: Iterable[str] = ()
-    ) -> None:
-        """`events` starts a new pass, already in order, each time it is called."""
-        self._events = events
-        self._notes = list(notes)
-        self.items = items
-        self.interactions = interactions
+    events: Callable[[], Iterable[StreamEvent]]  # starts a new pass, already in order
+    _: KW_ONLY
+    items: int
+    interactions: int
+    notes: Sequence[str] = ()
+    catalogue_fields: Collection[str] = ()  # those that a file of items has columns for, as `text`, `attributes.price`
+    skipped: bool = False  # whether that file has rows that name an item but could not be read
 
     @classmethod
     def from_events(cls, events: Iterable[StreamEvent], notes: Iterable[str] = ()) -> Self:
         """Sorts the events, and keeps them in memory."""
         ordered = sorted(events, key=lambda event: (place_in_time(event), isinstance(event, Interaction)))
         items = sum(isinstance(event, Item) for event in ordered)
-        return cls(lambda: ordered, items=items, interactions=len(ordered) - items, notes=notes)
+        return cls(lambda: ordered, items=items, interactions=len(ordered) - items, notes=list(notes))
 
-    @staticmethod
-    def from_frames(interactions: object, items: object = None, **options: Unpack[ReadOptions]) -> "Stream":
+    @classmethod
+    def from_frames(cls, interactions: object, items: object = None, **options: Unpack[ReadOptions]) -> Self:
         """Reads pandas, Polars or Arrow frames by the same rules as files."""
-        from coawilda.datasets.reader import read_stream  # which imports this module
+        from coawilda.datasets.loader import load  # DuckDB is slow to import
 
-        return read_stream(interactions=interactions, items=items, **options)
+        return cls.from_rows(*load(None, interactions, items, options))
+
+    @classmethod
+    def from_rows(cls, items: "ItemRows", log: "InteractionRows") -> Self:
+        stream = cls(lambda: heapq.merge(items, log, key=place_in_time), items=items.count, interactions=log.count)
+        skipped = any("no item id" not in note for note in items.skipped)
+        return replace(stream, notes=items.notes + log.notes, catalogue_fields=items.fields, skipped=skipped)
+
+    def with_rating_scale(self, scale: tuple[float, float]) -> Self:
+        """The reader's ratings run from 1 to 5. This maps them onto another `Config.rating_scale`."""
+
+        def moved(event: StreamEvent) -> StreamEvent:
+            if isinstance(event, Item) or event.rating is None:
+                return event
+            return structs.replace(event, rating=round(scale[0] + (event.rating - 1) / 4 * (scale[1] - scale[0]), 3))
+
+        return self if scale == (1, 5) else replace(self, events=lambda: map(moved, self))
 
     def __iter__(self) -> Iterator[StreamEvent]:
-        return iter(self._events())
+        return iter(self.events())
 
     def batches(self) -> Iterator[list[StreamEvent]]:
         """One pass over the events, a few thousand at a time."""
@@ -57,7 +81,7 @@ class Stream:
 
     def describe(self) -> str:
         """What was understood and what was skipped, for a person to read."""
-        return "\n".join([*self._notes, f"{self.items:,} items and {self.interactions:,} interactions"])
+        return "\n".join([*self.notes, f"{self.items:,} items and {self.interactions:,} interactions"])
 
 
 def place_in_time(event: StreamEvent) -> float:

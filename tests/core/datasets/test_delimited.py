@@ -110,7 +110,7 @@ def test_na_is_missing_among_numbers_and_an_id_among_names(read):
     stream = read("user,item\n1,NA\nNA,b\n2,c\n")
     assert list(stream) == [Interaction("1", "NA"), Interaction("2", "c")]
     assert "1 row with no user id" in stream.describe()
-    assert "check the item ids of 1 row: 'NA' is kept as written" in stream.describe()
+    assert "kept 1 row with an odd item id, such as 'NA'" in stream.describe()
 
 
 def test_a_file_with_no_header_takes_column_numbers(read):
@@ -131,3 +131,29 @@ def test_control_characters_do_not_reach_the_terminal(read):
     description = read("user,item,type,\x1b[2J\nu,a,\x1b[1m\n,\x1b[0m\n").describe()
     assert "\x1b" not in description
     assert r"\x1b[0m" in description
+
+
+@pytest.mark.parametrize("last", ["\tpop", ""])
+def test_stray_quotes_in_a_tsv_swallow_nothing(write, last):
+    content = f'id\ttitle\tgenre\n1\t"Open\trock\n2\tPlain{last}\n3\tMaxi 12"\tjazz\n4\tEnd\tfolk\n'
+    titles = [item.title for item in read_stream(items=write("items.tsv", content))]
+    assert titles == ['"Open', "Plain", 'Maxi 12"', "End"]
+
+
+def test_a_quoted_line_break_in_a_tsv_stays_in_its_field(write):
+    items = list(read_stream(items=write("items.tsv", 'id\ttext\tgenre\n1\t"one\ntwo"\trock\n2\tx\tpop\n')))
+    assert items == [Item("1", "", "one\ntwo", ("rock",)), Item("2", "", "x", ("pop",))]
+
+
+def test_spaces_as_separators(read):
+    expected = [Interaction("1", "10", rating=4), Interaction("22", "7", rating=2.5)]
+    assert list(read(" 1  10 4\n22   7 2.5 \n", user_column="1", item_column="2", rating_column="3")) == expected
+    assert list(read("user item rating\n1 10 4\n22 7 2.5\n")) == expected
+
+
+def test_recbole(write, tmp_path):
+    write("films.inter", "user_id:token\titem_id:token\trating:float\ttimestamp:float\n1\t7\t2\t900000000\n")
+    write("films.item", "item_id:token\tmovie_title:token_seq\tclass:token_seq\n7\tHigh Noon\tDrama Western\n")
+    write("films.user", "user_id:token\tage:token\n1\t30\n")
+    expected = [Item("7", "High Noon", "", ("Drama", "Western")), Interaction("1", "7", 900000000, rating=2)]
+    assert list(read_stream(tmp_path)) == expected

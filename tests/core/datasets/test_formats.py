@@ -81,7 +81,7 @@ def test_items_in_the_shape_that_the_api_takes(write):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("log.xlsx", "save it as CSV"), ("log.parquet", "log.parquet: "), ("log.jsonl", "JSON object")],
+    [("log.xlsx", "cannot be read"), ("log.parquet", "log.parquet: "), ("log.jsonl", "JSON object")],
 )
 def test_a_file_that_is_not_what_its_name_says(read, name, message):
     with pytest.raises(InputError, match=message):

@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-from coawilda.datasets import database, reader
+from coawilda.datasets import database, interactions
 from coawilda.datasets.reader import read_stream
 from coawilda.datasets.stream import Stream
 from coawilda.errors import InputError
@@ -14,7 +14,7 @@ from coawilda.events import Interaction, Item
 
 def test_order_is_by_time_then_items_then_the_file(write, tmp_path, monkeypatch):
     monkeypatch.setattr(database, "SORT_BYTES", 200)
-    monkeypatch.setattr(reader, "INTERACTIONS_AT_ONCE", 1000)
+    monkeypatch.setattr(interactions, "INTERACTIONS_AT_ONCE", 1000)
     generator = random.Random(0)
     items = [Item(f"i{n}", timestamp=generator.randrange(50)) for n in range(300)]
     log = [Interaction(f"u{n}", "i0", generator.randrange(50)) for n in range(5000)]
@@ -43,15 +43,15 @@ def test_movielens_100k(write, tmp_path):
     write("u.item", f'2|"Misérables" (1995)|01-Jan-1995||http://x{flags}\n3|unknown|||{"|0" * 19}\n'.encode("latin-1"))
     assert list(read_stream(tmp_path)) == [
         Item("3", "unknown"),
-        Item("2", '"Misérables" (1995)', "", ("Action", "Western"), 788918400),
-        Interaction("196", "2", 881250949),
+        Item("2", '"Misérables" (1995)', "", ("Action", "Western"), 788918400, attributes={"url": "http://x"}),
+        Interaction("196", "2", 881250949, rating=3),
     ]
 
 
 @pytest.mark.parametrize("edition", ["1m", "10m", "latest"])
 def test_later_movielens_editions(write, tmp_path, edition):
     if edition == "latest":
-        write("ratings.csv", "userId,movieId,rating,timestamp\n1,2,4.5,978300760\n")
+        write("ratings.csv", "userId,movieId,rating,timestamp\n1,2,5,978300760\n")
         write("movies.csv", 'movieId,title,genres\n2,"Léon: A, B",Crime|Drama\n3,C,(no genres listed)\n')
     else:
         write("ratings.dat", "1::2::5::978300760\n")
@@ -61,7 +61,7 @@ def test_later_movielens_editions(write, tmp_path, edition):
     assert list(read_stream(tmp_path)) == [
         Item("2", "Léon: A, B", "", ("Crime", "Drama")),
         Item("3", "C"),
-        Interaction("1", "2", 978300760),
+        Interaction("1", "2", 978300760, rating=5),
     ]
 
 
@@ -80,8 +80,8 @@ def test_flags_map_the_columns_of_both_files(write):
     stream = read_stream(
         **files, user_column="wer", item_column=["was", "nr"], time_column="wann", text_column=["eins", "zwei"]
     )
-    assert list(stream)[:2] == [Item("1", "", "wet\ncold"), Interaction("u", "1", 9)]
-    for line in ("user = 'Wer'", "not used: 'kopf'", "1 row with an item that is not listed, such as '2'"):
+    assert list(stream)[:2] == [Item("1", "", "wet\ncold", attributes={"kopf": "Rain"}), Interaction("u", "1", 9)]
+    for line in ("user = 'Wer'", "not used: 'user_id'", "1 row with an item that is not listed, such as '2'"):
         assert line in stream.describe()
 
 
