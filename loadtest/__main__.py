@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from loadtest import latency, memory, operations, quality, throughput
+from loadtest import latency, memory, operations, quality, scaling, stalls, throughput
 
 # Each with the options that it needs.
 BENCHMARKS = {
@@ -19,6 +19,8 @@ BENCHMARKS = {
     "bad-dates": (quality.bad_dates, ["data"]),
     "million-items": (latency.million_items, []),
     "million-users": (memory.million_users, []),
+    "stalls": (stalls.stalls, []),
+    "scaling": (scaling.scaling, []),
     "soak": (memory.soak, []),
 }
 

@@ -1,16 +1,11 @@
 """Ways to put load on a server and to watch it."""
 
+import os
 import re
 import statistics
 import subprocess
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from itertools import groupby, islice
 from pathlib import Path
-from threading import Event
-
-import httpx
 
 from coawilda import Item
 from coawilda_app.client.encoding import to_fields, to_json
@@ -46,33 +41,17 @@ def post(service, batches):
         service.http.post(path, content=body, timeout=600).raise_for_status()
 
 
-@contextmanager
-def reading(service):
-    """Asks for a list every 20 ms meanwhile, and prints the longest waits."""
-    done, waits = Event(), []
-
-    def keep_asking():
-        with httpx.Client(base_url=service.url, timeout=60) as http:
-            while not done.wait(0.02):
-                started = time.perf_counter()
-                http.get("/recommend/u1").raise_for_status()
-                waits.append(1000 * (time.perf_counter() - started))
-
-    with ThreadPoolExecutor(1) as pool:
-        asking = pool.submit(keep_asking)
-        try:
-            yield
-        finally:
-            done.set()
-        asking.result()
-    print(
-        f"of {len(waits):,} lists, {sum(wait > 100 for wait in waits)} took over 100 ms; the worst, {max(waits):.0f} ms"
-    )
-
-
 def megabytes(service, field="VmRSS"):
     status = Path(f"/proc/{service.process.pid}/status").read_text()
     return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
+
+
+def cpu_seconds(service):
+    """Of the service's process and its workers."""
+    pid = service.process.pid
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    statuses = (Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split() for each in (pid, *children))
+    return sum(int(fields[11]) + int(fields[12]) for fields in statuses) / os.sysconf("SC_CLK_TCK")
 
 
 def metric(service, name):

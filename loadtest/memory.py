@@ -3,30 +3,31 @@
 import time
 
 from loadtest import shop
-from loadtest.load import bodies, megabytes, metric, post, reading
+from loadtest.load import bodies, megabytes, post
+from loadtest.stalls import READ, during_snapshots, probing
 from tests.support.service import Service
 
 
 def million_users(_):
     with Service() as service:
         post(service, bodies(shop.items(100_000)))
-        with reading(service):
+        with probing(service, "reads meanwhile", READ):
             post(service, bodies(shop.visits(20_000_000, 1_000_000, 100_000), 10_000))
         print(service.http.get("/stats").json())
-        print(f"resident {megabytes(service):,.0f} MB (target 1,500), peak {megabytes(service, 'VmHWM'):,.0f} MB")
+        print(f"resident {megabytes(service):,.0f} MB, peak {megabytes(service, 'VmHWM'):,.0f} MB")
         started = time.perf_counter()
         service.stop()
         stopped = time.perf_counter()
         service.start()
-        print(f"stopped in {stopped - started:.1f} s, restarted in {time.perf_counter() - stopped:.1f} s (target 15)")
-        snapshot = metric(service, "snapshot_size_bytes") / 2**20
-        print(f"then {megabytes(service):,.0f} MB; the snapshot holds {snapshot:,.0f} MB")
+        print(f"stopped in {stopped - started:.1f} s, restarted in {time.perf_counter() - stopped:.1f} s")
+        print(f"then {megabytes(service):,.0f} MB")
+        during_snapshots(service)
 
 
 def soak(_):
     """Every 100,000 events bring 10,000 new users and 1,000 new items. The caps are low enough to be reached early."""
     caps = {"COAWILDA_MAX_USERS": "200000", "COAWILDA_MAX_ITEMS": "20000", "COAWILDA_SNAPSHOT_SECONDS": "30"}
-    with Service(env=caps) as service, reading(service):
+    with Service(env=caps) as service, probing(service, "reads meanwhile", READ):
         post(service, bodies(shop.items(4000)))
         for turn in range(100):
             post(service, bodies(shop.items(1000, first=4000 + 1000 * turn)))
