@@ -7,7 +7,7 @@ from functools import partial
 
 from loadtest.drills.damage import damaged_snapshots
 from loadtest.drills.network import failover, lost_replies
-from loadtest.drills.outages import disk_full, redis_outages
+from loadtest.drills.outages import disk_full, emptied_folder, redis_outages
 from loadtest.drills.overload import overload
 from loadtest.drills.signals import kills, sigterm
 
@@ -25,6 +25,7 @@ def drills(options):
         "sigterm": on_stores(sigterm, workers=options.workers),
         "outages": {"redis": partial(redis_outages, PATIENCE_SECONDS)},
         "disk-full": {"sqlite": partial(disk_full, PATIENCE_SECONDS, options.small_disk)},
+        "emptied": {"sqlite": partial(emptied_folder, options.workers, times=20)},
         "lost-replies": {"redis": partial(lost_replies, 200)},
         "damage": on_stores(damaged_snapshots),
         "overload": on_stores(overload, seconds=options.seconds),
@@ -37,7 +38,7 @@ def main():
     parser.add_argument("names", nargs="*", help="the drills to run (default: all)")
     parser.add_argument("--store", action="append", choices=["sqlite", "redis"], help="for drills that run on either")
     parser.add_argument("--kills", type=int, default=200, help="per store")
-    parser.add_argument("--workers", type=int, default=1, help="for kills and sigterm")
+    parser.add_argument("--workers", type=int, default=1, help="for kills, sigterm and emptied")
     parser.add_argument("--seconds", type=float, default=60, help="of overload")
     parser.add_argument("--small-disk", help="a folder on a file system of at most 1 GiB, which disk-full may fill")
     options = parser.parse_args()

@@ -1,4 +1,4 @@
-"""A store that is down, frozen or full."""
+"""A store that is down, frozen, full or emptied."""
 
 import resource
 import shutil
@@ -26,6 +26,19 @@ def disk_full(patience, small_disk=None):
         deployment("sqlite", "--data-dir", folder, snapshot_seconds=1) as (service, _),
     ):
         return _endure(service, {"full": _filled(Path(folder)) if small_disk else _unwritable(service)}, patience)
+
+
+def emptied_folder(workers=1, times=3):
+    """Deletes every file of the data folder under a busy service, and at last kills it."""
+    with deployment("sqlite", "--workers", workers, snapshot_seconds=1) as (service, _):
+        with Traffic(service.url) as traffic:
+            for _ in range(times):
+                traffic.wait_for(1500)
+                for path in list(service.data_dir.iterdir()):
+                    path.unlink(missing_ok=True)
+            traffic.wait_for(500)
+            service.kill()
+        return f"emptied {times} times; after kill -9, {traffic.verify(service.start())}"
 
 
 def _endure(service, faults, patience):

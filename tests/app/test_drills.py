@@ -6,7 +6,7 @@ import pytest
 
 from loadtest.drills.damage import damaged_snapshots
 from loadtest.drills.network import failover, lost_replies
-from loadtest.drills.outages import disk_full, redis_outages
+from loadtest.drills.outages import disk_full, emptied_folder, redis_outages
 from loadtest.drills.overload import overload
 from loadtest.drills.signals import kills, sigterm
 from tests.support.stored_bytes import truncated
@@ -32,6 +32,10 @@ def test_redis_down_frozen_and_out_of_memory():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process's files")
 def test_a_full_disk():
     disk_full(PATIENCE)
+
+
+def test_a_folder_emptied_under_two_workers():
+    emptied_folder(workers=2, times=2)
 
 
 def test_lost_replies():
