@@ -22,6 +22,7 @@ ITEMS = {
     "time": f"timestamp published_at published publish_date publication_date pub_date release_date {_TIME}",
     "title": f"{_TITLE} name",
     "text": "text body body_html content description product_description abstract summary overview plot comment",
+    "teaser": "short_description",
     "categories": f"{_CATEGORIES} category_l1 class",
     "tags": "tags",
     "expires_at": "expires_at",
@@ -51,7 +52,7 @@ INTERACTIONS = {
 }
 # Without an items file, the interactions may describe their items. There, `name` or `text` would be the user's.
 DESCRIPTIONS = {
-    "title": f"{_TITLE} description",
+    "title": f"{_TITLE} properties.name properties.products.name description",
     "text": "item_description product_description description",
     "categories": _CATEGORIES,
 }

@@ -50,7 +50,7 @@ def find_dialect(lines: Sequence[str], chosen: Fields) -> Dialect:
     number, separator = max(((number, separator) for number in filled for separator in separators), key=merit)
     name, columns = f"text separated by {separators[separator]}", _cells(lines[number], separator)
     # Many writers of tab-separated files never quote, and leave the quotes in a title as they are.
-    escapes = ('"', "" if separator == "\t" and '"' not in lines[number] else "\\")
+    escapes = ('"', "" if separator == "\t" and not lines[number].startswith('"') else "\\")
     by_number = any(name.isdecimal() for name in chain(*chosen.values()))
     if by_number and merit((number, separator))[0] < 2:
         return Dialect(f"{name}, no header", separator, [str(n + 1) for n in range(len(columns))], 0, escapes)

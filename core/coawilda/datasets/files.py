@@ -6,7 +6,7 @@ from pathlib import Path
 
 from coawilda.errors import InputError
 
-_DATA = r"(?!readme|licen[cs]e).*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|pq|xlsx|xls|ods|inter|item|data|dat)"
+_DATA = r"(?!readme|licen[cs]e).*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|pq|xlsx|xls|ods|inter|item|data|dat|gz)"
 _INTERACTIONS = (r"interactions([-_. ].*)?", r"u\.data", r"ratings?\..*", r".*\.inter", r"(events|feedback)([-_. ].*)?")
 ITEM_FILES = (r"items\..*", r".*\.item", r"movies?\..*", r"(items|products|articles|catalog(ue)?|wc-product)[-_. ].*")
 
@@ -18,11 +18,12 @@ def files_in(source: Path) -> list[tuple[Path, dict[str, str]]]:
     for match in [source] if source == root else sorted(root.glob(str(source.relative_to(root)))):
         for path in sorted(path for path in match.rglob("*") if is_named(path, _DATA)) if match.is_dir() else [match]:
             parts = path.relative_to(root).parts  # Spark, macOS and Excel leave files of their own beside the data
-            if not path.is_dir() and not any(part.startswith(("_", ".", "~$")) for part in parts):
+            is_data = path.is_file() and path.stat().st_size and not any(part[0] in "_.~" for part in parts)
+            if is_data or path == source:
                 found.append((path, dict(part.split("=", 1) for part in parts[:-1] if "=" in part)))
     if not found:
         cause = "holds no data files; name them with --interactions and --items"
-        raise InputError(f"{source}: {cause if source == root else 'no such file or folder'}")
+        raise InputError(cause if source == root else "no such file or folder")
     return found
 
 

@@ -89,7 +89,8 @@ class ItemRows(Rows):
         keys = {kind: [key for found, key in types if found == kind] for kind in (*_READINGS, "too long")}
         cases = " ".join(f"WHEN {one_of('p.key', keys[kind])} THEN to_json({sql})" for kind, sql in _READINGS.items())
         self._sorted = self._database.store_sorted(
-            f"""item, seconds, variant, title, text, categories, tags, expiry, hidden, to_object(metadata), attributes,
+            f"""item, seconds, variant, title, concat_ws(chr(10), teaser, text) AS body, categories, tags, expiry,
+                hidden, to_object(metadata), attributes,
                 to_json(map_from_entries([(p.key, CASE {cases} END) FOR p IN pairs])) AS typed""",
             f"{self.usable} JOIN (SELECT item, min(position) AS first FROM {table} GROUP BY item) USING (item)",
             order="seconds, first, position",
@@ -112,7 +113,7 @@ class ItemRows(Rows):
             attributes = {
                 name: tuple(v) if isinstance(v, list) else v for name, v in attributes.items() if v is not None
             }
-            described = normalize("NFC", title or ""), normalize("NFC", text or ""), _categories(categories, tags)
+            described = normalize("NFC", title or ""), normalize("NFC", text), _categories(categories, tags)
             yield Item(item, *described, seconds, expiry, bool(hidden), metadata, attributes or None)
 
 

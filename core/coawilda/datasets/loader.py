@@ -66,9 +66,14 @@ def load(source: Any, interactions: Any, items: Any, options: ReadOptions) -> tu
 
 
 def _tables(database: Database, sources: list[Any], options: ReadOptions) -> Iterator[tuple[str, Table]]:
-    paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
-    yield from (("a data frame", open_frame(database, s)) for s in sources if not isinstance(s, str | PathLike))
-    for path, partitions in {file[0].resolve(): file for source in paths for file in files_in(source)}.values():
+    files = {}  # one that is named twice is read once
+    for source in sources:
+        if isinstance(source, str | PathLike):
+            with _naming(str(source)):
+                files |= {file[0].resolve(): file for file in files_in(Path(source))}
+        else:
+            yield "a data frame", open_frame(database, source)
+    for path, partitions in files.values():
         with _naming(str(path)):
             tables = list(open_file(database, path, options))
         # A workbook may have a sheet of notes or totals beside its data.
@@ -85,6 +90,6 @@ def _several(sources: Any) -> list[Any]:
 def _naming(name: str) -> Iterator[None]:
     try:
         yield
-    except (InputError, duckdb.Error, OSError, EOFError, zlib.error, CalamineError) as error:
+    except (ValueError, duckdb.Error, OSError, EOFError, zlib.error, CalamineError) as error:
         cause = str(error).partition("\n")[0].removeprefix("Invalid Input Error: ")
         raise InputError(f"{name}: {'' if isinstance(error, InputError) else 'cannot be read: '}{cause}") from None

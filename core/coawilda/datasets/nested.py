@@ -23,16 +23,22 @@ def flatten(database: Database, table: Table) -> None:
         members = [(name, value)]
         if not name or (start in ('{"', "{}", "[{", "[]") and name.lower() not in _KEPT_WHOLE):
             value = f"try_cast({value} AS JSON)" if name else value
-            (structure,) = database.row(f"SELECT json_group_structure({value}) FROM {table.source}")
-            members = list(islice(_members(database, table, name, value, "", json.loads(structure)), MAX_COLUMNS))
+            shape = _shape(database, table.source, value)
+            members = list(islice(_members(database, table, name, value, "", shape), MAX_COLUMNS))
         columns.update(members)
     table.columns = columns
+
+
+def _shape(database: Database, rows: str, value: str) -> Any:
+    return json.loads(database.row(f"SELECT json_group_structure({value}) FROM {rows}")[0] or "null")
 
 
 def _members(
     database: Database, table: Table, name: str, root: str, path: str, shape: Any
 ) -> Iterator[tuple[str, str]]:
     value = f"json_extract({root}, {literal(path or '$')})"
+    if shape == "JSON" and root != "_line":  # of mixed types, such as PHP's [] for an empty object
+        shape = _shape(database, f"(FROM {table.source} WHERE starts_with({value}, '{{'))", value) or shape
     entry = shape[0] if isinstance(shape, list) and isinstance(shape[0], dict) else None
     if isinstance(shape, dict) and name.lower() not in _KEPT_WHOLE:
         for key, inner in shape.items():

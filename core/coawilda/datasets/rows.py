@@ -66,6 +66,7 @@ class Rows:
         self._files.append(name)
         self.fields |= values.keys()
         self.skipped += table.skipped
+        fields.pop("attribute", None)  # they get lines of their own
         columns = ", ".join(f"{field} = {' + '.join(map(shown, names))}" for field, names in fields.items() if names)
         self._layouts.setdefault((table.format, columns, listed(unused)), []).append(name)
 
@@ -76,25 +77,25 @@ class Rows:
         """Adds to `values`, the SQL for each field, what the table's columns mean together."""
 
     def _value(self, table: Table, field: str, names: list[str]) -> str:
-        texts = [table.columns[name] for name in names]
+        texts = [f"nullif({table.columns[name]}, '(not set)')" for name in names]  # as GA4 writes
         value = f"coalesce({', '.join(texts)})"
-        if field in ("title", "text"):
-            return f"nullif(concat_ws(chr(10), {', '.join(texts)}), '')" if field == "text" else value
+        if field == "text":
+            return f"nullif(concat_ws(chr(10), {', '.join(texts)}), '')"
         if field in ("categories", "tags"):
             return f"to_json(flatten([{', '.join(self._categories(table, name) for name in names)}]))"
         if field == "time" and len(texts) == 2 and "." not in names[0]:
             value = f"date_and_time({texts[0]}, {texts[1]})"
         if field in self.ids and self._share(table, names[0], r"^-?\d\.\d{16}e\+\d+$"):
             raise InputError(f"column {names[0]!r} holds ids as floats too large to keep every digit; save it as text")
-        if field in self.ids and (table.typed or self._share(table, names[0], r"[^-\d.]") > 0.5):
-            return f"nullif({value}, '(not set)')"  # among names, NA may be one; GA4 writes this instead
-        return f"present({value})"
+        is_name = field in self.ids and (table.typed or self._share(table, names[0], r"[^-\d.]") > 0.5)
+        return value if is_name or field == "title" else f"present({value})"  # among names, NA may be one
 
     def _categories(self, table: Table, name: str) -> str:
         """A column that is named in the singular, or that has bars, may hold a name such as `Food, Drink`."""
         marks = "[,|]" if re.search(r"(?i)s\W*$|_seq$", name) and not self._share(table, name, r"\|") else r"\|"
         is_spaced = name.endswith(":token_seq") and not self._share(table, name, "[,|]")
-        return f"to_list(replace({table.columns[name]}, '\\,', chr(31)), '{' ' if is_spaced else marks}')"
+        names = rf"replace(nullif({table.columns[name]}, '(not set)'), '\,', chr(31))"  # WooCommerce escapes commas
+        return f"to_list({names}, '{' ' if is_spaced else marks}')"
 
     def _share(self, table: Table, name: str, pattern: str, if_empty: float = 0) -> float:
         """The share of a column's first values that match a pattern."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self, TypeAlias, Unpack
 
 from msgspec import structs
 
+from coawilda.data.messages import counted
 from coawilda.datasets.options import ReadOptions
 from coawilda.events import Interaction, Item
 
@@ -81,7 +82,9 @@ class Stream:
 
     def describe(self) -> str:
         """What was understood and what was skipped, for a person to read."""
-        return "\n".join([*self.notes, f"{self.items:,} items and {self.interactions:,} interactions"])
+        return "\n".join(
+            [*self.notes, f"{counted(self.items, 'item')} and {counted(self.interactions, 'interaction')}"]
+        )
 
 
 def place_in_time(event: StreamEvent) -> float:

@@ -16,8 +16,9 @@ CREATE MACRO plain_number(x, mark) AS regexp_replace(x, '[\p{Sc}\pZ''’]|\b[A-Z
     .regexp_replace('\b[' || mark || '](\d{3})\b', '\1', 'g').replace(',', '.');
 CREATE MACRO to_number(x) AS CASE WHEN isfinite(try_cast(x AS DOUBLE)) THEN x::DOUBLE END;
 -- The values in a|b, ["a", "b"] or ['a', 'b'].
-CREATE MACRO to_list(x, marks) AS coalesce(CASE WHEN starts_with(x, '[') THEN coalesce(
-    try_cast(try_cast(x AS JSON) AS VARCHAR[]), try_cast(x AS VARCHAR[])) END, regexp_split_to_array(x, marks), []);
+CREATE MACRO to_list(x, marks) AS coalesce(CASE WHEN starts_with(x, '[[') THEN flatten(try_cast(x AS VARCHAR[][]))
+    WHEN starts_with(x, '[') THEN coalesce(try_cast(try_cast(x AS JSON) AS VARCHAR[]), try_cast(x AS VARCHAR[])) END,
+    regexp_split_to_array(x, marks), []);
 CREATE MACRO to_object(x) AS CASE WHEN json_valid(x) AND starts_with(x, '{') THEN x
     WHEN x NOTNULL THEN json_object('metadata', x)::VARCHAR END;
 -- Beside a date, a long `time` holds the date too, and a short number is a duration.

@@ -32,6 +32,7 @@ def test_a_folder_that_spark_wrote(write, tmp_path):
         duckdb.sql(f"SELECT 'u' AS user, {row}").write_parquet(str(folder / name))
     for junk in ("_SUCCESS", "._part-0.parquet", "x.parquet/.part-0.parquet.crc"):
         (folder / junk).write_text("junk")
+    (folder / "part-1.csv").touch()
     events = [(event.item_id, event.type, event.timestamp) for event in read_stream(interactions=folder)]
     assert events == [("b", "like", None), ("c", "cart", None), ("a", "dislike", None)]
 

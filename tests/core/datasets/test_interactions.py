@@ -80,7 +80,7 @@ def test_segment(read):
     products = [{"product_id": 1, "price": 2.5, "quantity": 2}, {"product_id": 2, "price": 4}]
     content = lines(
         common | {"event": "Product Viewed", "messageId": "m", "properties": {"product_id": "1", "price": 2.5}},
-        common | {"type": "identify", "userId": "ann", "traits": {"email": "ann@example.com"}},
+        common | {"type": "identify", "userId": "ann", "properties": []},
         common
         | {"event": "Order Completed", "userId": "ann", "messageId": "n"}
         | {"properties": {"revenue": 9, "products": products}},
