@@ -21,7 +21,7 @@ ITEMS_AT_ONCE = 2_048
 _STATUSES = ("status", "post_status", "visibility", "visibility_in_catalog", "catalog_visibility")
 _UNLISTED = "draft|private|hidden|search|archived|unlisted|unpublished|pending|trash|deleted|inactive|disabled"
 # The read key shows attributes, so a shop's private columns stay out, as do the names that filters keep for themselves.
-_NO_ATTRIBUTE = rf"cost|margin|supplier|password|e_?mail|download|purchase_note|^meta_|^({'|'.join(BUILT_IN)}|)$"
+_NO_ATTRIBUTE = rf"costs?(_|$)|margin|supplier|password|e_?mail|download|purchase_note|^meta_|^({'|'.join(BUILT_IN)}|)$"
 # An attribute's type is the one that suits all of its values. Ids and barcodes stay text.
 _TYPE = rf"""CASE WHEN key IN ('price', 'stock') THEN 'number'
     WHEN max(length(value)) > {MAX_STRING_LENGTH} OR max(len(split(value, ','))) > {MAX_LIST_LENGTH} THEN 'too long'
@@ -53,7 +53,7 @@ class ItemRows(Rows):
         values["parent"] = f"CASE WHEN {kind} LIKE 'variation%' THEN replace({parent}, 'id:', '') END"
         values["variant"] = f"{values.get('title', 'NULL')} IS NULL OR {values['parent']} NOTNULL OR _line_number > 1"
         # Anything that is not plainly false hides an item: showing it by mistake does more harm.
-        hides = [f"NOT is_false({cell})" for cell in cells(*fields.get("hidden", ()))]
+        hides = [f"NOT is_false(present({cell}))" for cell in cells(*fields.get("hidden", ()))]
         hides += [f"is_false({cell})" for cell in cells(*fields.get("visible", ()))]
         hides += [f"lower({cell}) SIMILAR TO '{_UNLISTED}'" for cell in cells(*_STATUSES)]
         values |= {"hidden": f"list_bool_or([{', '.join(hides)}])"} if hides else {}
@@ -90,13 +90,13 @@ class ItemRows(Rows):
         cases = " ".join(f"WHEN {one_of('p.key', keys[kind])} THEN to_json({sql})" for kind, sql in _READINGS.items())
         self._sorted = self._database.store_sorted(
             f"""item, seconds, variant, title, concat_ws(chr(10), teaser, text) AS body, categories, tags, expiry,
-                hidden, to_object(metadata), attributes,
+                to_object(metadata), attributes, hidden::BOOL AND parent IS NULL,
                 to_json(map_from_entries([(p.key, CASE {cases} END) FOR p IN pairs])) AS typed""",
             f"{self.usable} JOIN (SELECT item, min(position) AS first FROM {table} GROUP BY item) USING (item)",
             order="seconds, first, position",
             size="strlen(concat(item, title, text, categories, metadata)) + 100 * len(pairs)",
         )
-        counts = "count(*), count(DISTINCT (item, seconds)), count(*) FILTER (hidden::BOOL AND NOT variant)"
+        counts = "count(*), count(DISTINCT (item, seconds)), count(*) FILTER (hidden::BOOL AND parent IS NULL)"
         rows, self.count, hidden = self._database.row(f"SELECT {counts} FROM {self.usable}")
         self.say(rows > self.count, f"{counted(rows - self.count, 'row')} merged into another of the same item")
         self.say(hidden, f"{counted(hidden, 'item')} hidden, as the file marks")
@@ -105,16 +105,20 @@ class ItemRows(Rows):
     def __iter__(self) -> Iterator[Item]:
         batches = self._database.columns(self._sorted, ITEMS_AT_ONCE)
         for _, group in groupby((row for batch in batches for row in zip(*batch, strict=True)), lambda row: row[:2]):
-            rows = list(group)
-            product = next((row for row in reversed(rows) if not row[2]), rows[0])  # a later one replaces an earlier
-            item, seconds, _, title, text, categories, tags, expiry, hidden, metadata, given, typed = product
-            variants = [row[-1] for row in rows if row[2] and row is not product]
-            attributes = _merged([json.loads(row) for row in (typed, *variants)]) | json.loads(given or "{}")
-            attributes = {
-                name: tuple(v) if isinstance(v, list) else v for name, v in attributes.items() if v is not None
-            }
-            described = normalize("NFC", title or ""), normalize("NFC", text), _categories(categories, tags)
-            yield Item(item, *described, seconds, expiry, bool(hidden), metadata, attributes or None)
+            yield _item(list(group))
+
+
+def _item(rows: list[tuple[Any, ...]]) -> Item:
+    """Of an item's own rows the last one counts. Its variants, marked in the third column, fill in what that lacks."""
+    own, variants = ([row for row in rows if row[2] == is_variant] for is_variant in (False, True))
+    *columns, hidden, typed = zip(*(own[-1:] + variants if own else variants[-1:]), strict=True)
+    item, seconds, _, title, text, categories, tags, expiry, metadata, given = (
+        next((cell for cell in column if cell not in (None, "", "[]")), None) for column in columns
+    )
+    attributes = _merged([*map(json.loads, typed)]) | json.loads(given or "{}")
+    attributes = {name: tuple(v) if isinstance(v, list) else v for name, v in attributes.items() if v is not None}
+    described = normalize("NFC", title or ""), normalize("NFC", text or ""), _categories(categories, tags)
+    return Item(str(item), *described, seconds, expiry, any(hidden), metadata, attributes or None)
 
 
 def _categories(*lists: str | None) -> tuple[str, ...]:

@@ -66,7 +66,7 @@ def load(source: Any, interactions: Any, items: Any, options: ReadOptions) -> tu
 
 
 def _tables(database: Database, sources: list[Any], options: ReadOptions) -> Iterator[tuple[str, Table]]:
-    files = {}  # one that is named twice is read once
+    files: dict[Path, tuple[Path, dict[str, str]]] = {}  # one that is named twice is read once
     for source in sources:
         if isinstance(source, str | PathLike):
             with _naming(str(source)):

@@ -111,3 +111,9 @@ def test_a_later_row_replaces_an_earlier_one_and_a_dated_one_follows_it(write):
 def test_a_row_for_each_property_is_refused(items):
     with pytest.raises(InputError, match="pivot"):
         items("timestamp,itemid,property,value\n1435460400000,4,available,1\n")
+
+
+def test_a_file_with_no_titles_fills_in_and_hides(write):
+    files = [write("a.csv", "id,title\n1,Mug\n2,Jug\n"), write("b.csv", "id,text,hidden\n1,Tin,NA\n2,,true\n")]
+    assert list(read_stream(items=files)) == [Item("1", "Mug", "Tin"), Item("2", "Jug", hidden=True)]
+    assert list(read_stream(items=write("c.csv", "id,stock\n1,5\n1,2\n"))) == [Item("1", attributes={"stock": 2})]
