@@ -10,7 +10,7 @@ from coawilda import Config, Interaction, Item, Recommender
 from coawilda.datasets.reader import read_stream
 from coawilda.datasets.stream import Stream
 from coawilda.evaluation import Protocol, evaluate
-from coawilda.models.blend.model import SIGNALS
+from coawilda.signals.registry import SIGNALS
 from loadtest import shop
 
 STREAMS = {"ml-100k": 2, "deskdrop": 1, "beer": 1, "online-retail": 8}  # the ablation scores one event in this many

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from coawilda.events import Interaction as Interaction
     from coawilda.events import Item as Item
     from coawilda.models.base import Model as Model
+    from coawilda.models.registry import allow_model as allow_model
     from coawilda.models.registry import register_model as register_model
     from coawilda.recommender import Recommender as Recommender
 
@@ -17,6 +18,7 @@ _HOMES = {
     "Item": "events",
     "Model": "models.base",
     "Recommender": "recommender",
+    "allow_model": "models.registry",
     "register_model": "models.registry",
 }
 __all__ = list(_HOMES)

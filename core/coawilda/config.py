@@ -4,18 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from coawilda.data.event_types import plain_name
 from coawilda.topics.config import TopicConfig
-
-FEEDBACK = {
-    "view": 1.0,
-    "click": 1.0,
-    "like": 2.0,
-    "bookmark": 2.0,
-    "cart": 2.0,
-    "purchase": 3.0,
-    "impression": 0.0,
-    "dislike": -1.0,
-}
 
 
 class Config(BaseModel):
@@ -28,9 +18,9 @@ class Config(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**32, description="Seeds every random choice.")
     topics: TopicConfig = TopicConfig()
     feedback: dict[str, Annotated[float, Field(ge=-100, le=100)]] = Field(
-        default=FEEDBACK,
+        default={},
         max_length=200,
-        description="Weight by interaction type, added to the defaults; other types weigh 1. "
+        description="Weights by interaction type, in place of the defaults. "
         "Zero is only recorded. Below zero also keeps the item out of the user's lists.",
     )
     rating_scale: tuple[float, float] = Field(default=(1, 5), description="The lowest and the highest rating.")
@@ -40,12 +30,20 @@ class Config(BaseModel):
     max_items: int = Field(default=2_000_000, ge=16, lt=2**30, description="Past this, dead and idle items go.")
     max_history: int = Field(default=1_000, ge=1, le=100_000, description="Interactions kept per user.")
     max_seen: int = Field(default=10_000, ge=1, le=1_000_000, description="Seen items remembered per user.")
+    max_exposure: int = Field(default=500, ge=1, le=100_000, description="Shown items remembered per user.")
     max_event_ids: int = Field(default=1_000_000, ge=1, lt=2**30, description="Latest event ids checked for retries.")
 
     @field_validator("feedback")
     @classmethod
-    def _with_defaults(cls, given: dict[str, float]) -> dict[str, float]:
-        weights = FEEDBACK | {name.lower(): weight for name, weight in given.items()}
-        if weights["dislike"] > 0 or weights["impression"] > 0:
+    def _never_liking(cls, given: dict[str, float]) -> dict[str, float]:
+        weights = {name.lower(): weight for name, weight in given.items()}
+        if any(weight > 0 for name, weight in weights.items() if plain_name(name) in ("dislike", "impression")):
             raise ValueError("dislike and impression cannot weigh more than 0")
         return weights
+
+    @field_validator("rating_scale")
+    @classmethod
+    def _rising(cls, scale: tuple[float, float]) -> tuple[float, float]:
+        if scale[0] >= scale[1]:
+            raise ValueError("give the lowest rating and then the highest")
+        return scale

@@ -1,50 +1,83 @@
 """The library's front door. The service and `evaluate` drive this same class."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from typing import Any, NamedTuple, Self, Unpack
+from functools import wraps
+from threading import RLock
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from coawilda.config import Config
-from coawilda.data.feedback import Feedback
-from coawilda.data.ledger import Facts
-from coawilda.data.users import place_of
-from coawilda.data.values import to_id, to_seconds, to_text
+from coawilda.data.attributes import to_attributes
+from coawilda.data.catalogue import LIVE
+from coawilda.data.exposure import ExposureStats, exposure_stats
+from coawilda.data.facts import Facts
+from coawilda.data.feedback import Feedback, TypeStats
+from coawilda.data.values import to_id, to_number, to_seconds
+from coawilda.errors import InputError
 from coawilda.events import Event, Interaction, Item
 from coawilda.kernels.arrays import Rows, State
-from coawilda.learner import Learner
-from coawilda.models.base import Model, compile_model
-from coawilda.models.registry import name_of
-from coawilda.persistence.rebuild import retell
+from coawilda.kernels.ragged import warm_up_lists
+from coawilda.learning.learner import Learner
+from coawilda.learning.runtime import Runtime
+from coawilda.learning.warm_up import ITEMS, warm_up_events
+from coawilda.learning.writer import Applied as Applied
+from coawilda.learning.writer import Writer
+from coawilda.models.base import Model
+from coawilda.models.registry import name_of, require_named
+from coawilda.persistence.migrations import restored_facts
+from coawilda.persistence.rebuild import relearned
 from coawilda.persistence.snapshot import File, digest, read_snapshot, write_snapshot
-from coawilda.pipeline.listing import Lister
 from coawilda.pipeline.lists import ListOptions, Ranking
-from coawilda.rehearsal import ITEMS, rehearse
+from coawilda.ranking.blend import Blend
+from coawilda.serving.lister import Lister
+from coawilda.serving.requests import request_for
 from coawilda.topics.awilda import Awilda
-from coawilda.writer import Applied, Writer
 
 Id = str | int
+_Arguments, _Result = ParamSpec("_Arguments"), TypeVar("_Result")
 
 # Raise this when a release changes what is learned or how it is stored: older snapshots then rebuild from their facts.
-LEARNED_FORMAT = 1
-_SHAPE_LEARNING = ("model", "params", "seed", "topics", "feedback", "trending_half_life_hours")
+LEARNED_FORMAT = 2
+_SHAPE_LEARNING = ("model", "params", "seed", "topics", "feedback", "rating_scale", "trending_half_life_hours")
 
 
 class Stats(NamedTuple):
     items: int
     users: int
-    interactions: int  # all that were ever accepted
+    interactions: int  # all that were ever accepted; a row with `item_ids` is one
     item_events: int
     now: float | None  # stream time
+    impressions: int  # shown items
+    unknown_item_events: int  # interactions with an id that had not been posted, once there was a catalogue
+
+
+class Exposure(NamedTuple):
+    item_id: str
+    times_shown: int  # since the user last clicked it; old showings fade from the count
+    last_shown: float
+
+
+def _exclusive(
+    function: Callable[Concatenate["Recommender", _Arguments], _Result],
+) -> Callable[Concatenate["Recommender", _Arguments], _Result]:
+    """Even a read uses scratch space, so threads take turns."""
+
+    @wraps(function)
+    def call(self: "Recommender", /, *arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+        with self._turn:
+            return function(self, *arguments, **named)
+
+    return call
 
 
 class Recommender:
     """Learns from every event at once, and reaches the same state from the same events however they are batched.
 
-    Use it from one thread. `save` and `reconfigured` may run in another beside reads, while nothing is applied.
+    Threads may share it, and take turns. `save` and `reconfigured` hold up writes, but not reads.
 
     >>> recommender = Recommender()
     >>> recommender.add_item("tea", title="Green tea")
@@ -68,13 +101,12 @@ class Recommender:
         inherited = config.params if name == config.model else {}
         config = config.model_copy(update={"model": name, "params": json.loads(json.dumps(inherited | params))})
         self._watch_text = watch_text
+        self._turn, self._writing = RLock(), RLock()
         self._join(Facts(config), Learner(config, watch_text))
 
     def _join(self, facts: Facts, learner: Learner, is_shared: bool = False) -> None:
-        """Tables that are shared with a recommender in use must not grow: it may be reading them in another thread."""
-        self._facts, self._learner = facts, learner
-        self._lister = Lister(facts, learner)
-        self._writer = Writer(self._lister, spare_rows=0) if is_shared else Writer(self._lister)
+        self._facts, self._learner, self._runtime = facts, learner, Runtime(facts, learner, is_shared)
+        self._lister, self._writer = Lister(self._runtime), Writer(self._runtime)
 
     @property
     def config(self) -> Config:
@@ -85,8 +117,17 @@ class Recommender:
         self.topics.warm_up()
         config = self.config.model_copy(update={"max_items": ITEMS, "max_age_hours": None})
         stand_in = Recommender(config=config, watch_text=self._watch_text)
-        compile_model(stand_in._learner.model)
-        rehearse(stand_in)
+        stand_in.apply(warm_up_events())
+        stand_in.is_duplicate(Interaction("b", "17", 0.0, event_id="new"))
+        for user_id in ("b", None):
+            stand_in.recommend(user_id, 1, explain=True, diversity=0.5)
+        stand_in.recommend("b", 1, include_seen=True, category="all")
+        stand_in.similar("17", explain=True)
+        stand_in.trending(1, category="all")
+        stand_in.trending(ITEMS, explain=True)
+        stand_in.test_then_apply([Interaction("b", "10")], [0])
+        stand_in.digest()
+        warm_up_lists()
 
     # Writing
 
@@ -101,29 +142,61 @@ class Recommender:
         expires_at: object = None,
         hidden: bool = False,
         metadata: object = None,
+        attributes: Mapping[str, object] | None = None,
     ) -> None:
-        """Add an item, or replace its description. Times are as `values.to_seconds` takes them."""
+        """Add an item, or replace its description. Times are as `data.values.to_seconds` takes them."""
         item = Item(
             to_id(item_id),
-            to_text(title),
-            to_text(text),
+            title,
+            text,
             tuple(_ids(categories)),
             _time(timestamp),
             _time(expires_at),
             bool(hidden),
             None if metadata is None else json.dumps(metadata, allow_nan=False),
+            to_attributes(attributes),
         )
         self.apply([item])
 
     def add_interaction(
-        self, user_id: Id, item_id: Id, timestamp: object = None, *, type: str = "view", event_id: Id | None = None
+        self,
+        user_id: Id,
+        item_id: Id | None = None,
+        timestamp: object = None,
+        *,
+        type: str = "view",
+        event_id: Id | None = None,
+        recommendation_id: str | None = None,
+        item_ids: Sequence[Id] = (),
+        rating: float | None = None,
+        value: float | None = None,
+        context: Mapping[str, str] | None = None,
     ) -> None:
-        retry_key = None if event_id is None else to_id(event_id)
-        self.apply([Interaction(to_id(user_id), to_id(item_id), _time(timestamp), to_id(type), retry_key)])
+        """An impression may give a whole list as `item_ids`, in the order shown, in place of `item_id`."""
+        lowest, highest = self.config.rating_scale
+        if rating is not None and not lowest <= to_number(rating, "rating") <= highest:
+            raise InputError(f"the rating {rating} is outside the rating_scale, {lowest:g} to {highest:g}")
+        interaction = Interaction(
+            to_id(user_id),
+            "" if item_id is None and item_ids else to_id(item_id),
+            _time(timestamp),
+            to_id(type),
+            _optional_id(event_id),
+            _optional_id(recommendation_id),
+            tuple(_ids(item_ids)) if item_ids else (),
+            rating,
+            None if value is None else to_number(value, "value"),
+            context,  # type: ignore[arg-type]
+        )
+        self.apply([interaction])
 
     def apply(self, events: Iterable[Event], received: float | None = None) -> Applied:
-        """Apply events in order, which is much faster than one at a time. `received` dates those that have no time."""
-        return self._writer.apply(events, received)
+        """Apply events in order, which is much faster than one at a time.
+
+        `received` is the time of their receipt. It dates those that have no time, and no interaction counts as later.
+        """
+        with self._writing, self._turn:
+            return self._writer.apply(events, None if received is None else to_number(received, "received"))
 
     def test_then_apply(self, events: Sequence[Event], places: ArrayLike, depth: int = 100) -> Rows:
         """Apply events, and return the `rank` that each interaction at `places` had just before, or 0 for none.
@@ -131,11 +204,14 @@ class Recommender:
         A retry is not ranked.
         """
         depths, tested = np.zeros(len(events), np.int32), np.asarray(places, np.intp)
-        depths[tested] = depth
-        return self._writer.test_then_apply(events, depths)[tested]
+        depths[tested] = max(depth, 1)
+        with self._writing, self._turn:
+            return self._writer.test_then_apply(events, depths)[tested]
 
+    @_exclusive
     def is_duplicate(self, interaction: Interaction) -> bool:
-        return interaction.event_id is not None and interaction.event_id in self._facts.event_ids
+        """Whether it would be dropped: as a retry, or as dated before its user's erasure."""
+        return self._writer.is_duplicate(interaction)
 
     @property
     def pending_work(self) -> Callable[[], None] | None:
@@ -144,67 +220,124 @@ class Recommender:
 
     # Lists
 
+    @_exclusive
     def recommend(
         self,
         user_id: Id | None = None,
-        n: int = 10,
+        n: int | None = None,
         *,
         recent_items: Sequence[Id] | None = None,
         candidates: Sequence[Id] | None = None,
         **options: Unpack[ListOptions],
     ) -> Ranking:
-        """The best `n` for a user, for a guest who has had `recent_items` (oldest first), or for both at once."""
+        """The best `n` for a user, for a guest who has had `recent_items` (oldest first), or for both at once.
+
+        By default `n` is 10, or with `candidates`, all of them.
+        """
         recent = () if recent_items is None else _ids(recent_items)
         given = None if candidates is None else _ids(candidates)
-        return self._lister.recommend(self._learner.model, _optional_id(user_id), n, recent, given, _checked(options))
+        length = n if n is not None else len(given) if given else 10
+        return self._lister.recommend(_optional_id(user_id), length, recent, given, _checked(options))
 
-    def similar(self, item_id: Id, n: int = 10, **options: Unpack[ListOptions]) -> Ranking:
-        """Raises KeyError for an unknown or deleted item."""
+    @_exclusive
+    def similar(
+        self, item_id: Id, n: int = 10, *, user_id: Id | None = None, **options: Unpack[ListOptions]
+    ) -> Ranking:
+        """What to read or buy next. Raises KeyError for an unknown or deleted item."""
         row = self._facts.catalogue.find(to_id(item_id))
         if row is None:
             raise KeyError(item_id)
-        return self._lister.similar(row, n, _checked(options))
+        return self._lister.similar(row, _optional_id(user_id), n, _checked(options))
 
     def trending(self, n: int = 10, *, user_id: Id | None = None, **options: Unpack[ListOptions]) -> Ranking:
         """What is popular lately, less what the user has had."""
-        return self._lister.recommend(self._learner.trending, _optional_id(user_id), n, (), None, _checked(options))
+        if (options.get("ranker") or "model") == "model":
+            options["ranker"] = "trending"
+        return self.recommend(user_id, n, **options)
 
-    def rank(self, user_id: str, item_id: str, depth: int | None = 100) -> int | None:
+    @_exclusive
+    def rank(self, user_id: Id, item_id: Id, depth: int | None = 100) -> int | None:
         """An item's place, from 1, in the user's list of `depth`, or among all items. None if it is not there."""
-        if (row := self._facts.catalogue.ids.rows.get(item_id)) is None:
+        if (row := self._facts.catalogue.ids.rows.get(to_id(item_id))) is None:
             return None
-        return self._lister.rank(self._lister.user_row(user_id), row, depth or self._facts.item_rows) or None
+        request = request_for(self._runtime, to_id(user_id), depth or self._facts.item_rows, {})
+        places = np.flatnonzero(self._runtime.top(request).rows == row)
+        return places.item(0) + 1 if len(places) else None
 
     # Facts
 
+    @_exclusive
     def item(self, item_id: Id) -> Item | None:
         row = self._facts.catalogue.find(to_id(item_id))
         return None if row is None else self._facts.catalogue.description(row)
 
+    @_exclusive
+    def users(self, n: int = 100, cursor: str | None = None) -> tuple[list[str], str | None]:
+        """A page of user ids, and the cursor of the next, which is None after the last."""
+        if n < 1 or (cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 12)):
+            raise InputError("cursor: not one that a page gave" if n >= 1 else f"n must be at least 1, not {n}")
+        names, row, page = self._facts.users.ids.names, int(cursor or 0), list[str]()
+        while row < len(names) and len(page) < n:
+            wanted = names[row : row + n - len(page)]
+            page, row = page + [name for name in wanted if name], row + len(wanted)
+        return page, str(row) if row < len(names) else None
+
+    @_exclusive
     def history(self, user_id: Id) -> list[Interaction] | None:
-        """A user's latest interactions, in the order they came. None for an unknown user."""
+        """A user's latest interactions but impressions, in order of time. None for an unknown user."""
         facts, name = self._facts, to_id(user_id)
         if (row := facts.users.ids.rows.get(name)) is None:
             return None
-        item_ids, types = facts.catalogue.ids.names, facts.feedback.names
-        events = facts.users.histories[row].tolist()
-        return [Interaction(name, item_ids[item_row], time, types[code]) for item_row, code, time in events]
+        item_ids, kinds = facts.catalogue.ids.names, facts.feedback.kinds
+        return [
+            Interaction(name, item_ids[item_row], time, kinds[code].type, rating=kinds[code].rating)
+            for item_row, code, _, time in facts.users.histories[row].tolist()
+        ]
 
+    @_exclusive
+    def exposure(self, user_id: Id) -> list[Exposure]:
+        """What a user was shown, latest last."""
+        row, item_ids = self._facts.users.ids.rows.get(to_id(user_id)), self._facts.catalogue.ids.names
+        shown = [] if row is None else self._facts.users.shown[row].tolist()
+        return [Exposure(item_ids[item_row], count, float(time)) for item_row, time, count, _, _ in shown]
+
+    @_exclusive
     def seen(self, user_id: Id) -> list[str]:
         """The items that a user's lists leave out."""
         row = self._facts.users.ids.rows.get(to_id(user_id))
         return [] if row is None else self._facts.catalogue.ids.names_of(self._facts.users.seen[row]["item_row"])
 
-    def has_seen(self, user_id: str, item_id: str) -> bool:
+    @_exclusive
+    def has_seen(self, user_id: Id, item_id: Id) -> bool:
         facts = self._facts
-        user_row, item_row = facts.users.ids.rows.get(user_id), facts.catalogue.ids.rows.get(item_id)
-        return user_row is not None and item_row is not None and place_of(facts.users.seen[user_row], item_row) >= 0
+        user_row, item_row = facts.users.ids.rows.get(to_id(user_id)), facts.catalogue.ids.rows.get(to_id(item_id))
+        return user_row is not None and item_row is not None and item_row in facts.users.seen[user_row]["item_row"]
 
+    def weight_of(self, interaction: Interaction) -> float:
+        """What its type and rating weigh. Above 0 is liking."""
+        return self._facts.feedback.weight_of(interaction.type, interaction.rating)
+
+    @_exclusive
+    def feedback_types(self) -> dict[str, TypeStats]:
+        """Each type of interaction that was met."""
+        return self._facts.feedback.stats()
+
+    @_exclusive
     def stats(self) -> Stats:
         facts = self._facts
-        _, interactions, item_events, _ = facts.totals.item(0)
-        now = facts.now if facts.has_time else None
-        return Stats(len(facts.catalogue), len(facts.users.ids.rows), interactions, item_events, now)
+        _, interactions, item_events, _, impressions, unknown, has_catalogue = facts.totals.item(0)
+        items, now = facts.catalogue.size(has_catalogue), facts.now if facts.has_time else None
+        return Stats(items, len(facts.users.ids.rows), interactions, item_events, now, impressions, unknown)
+
+    @_exclusive
+    def exposure_stats(self) -> ExposureStats:
+        facts, model = self._facts, self._learner.model
+        closure = model.loop_closure() if isinstance(model, Blend) and self._learner.sampler.serial else None
+        rows = facts.item_rows if facts.totals["impressions"][0] else 0
+        table = facts.catalogue.table[:rows]
+        is_listable = (table["status"] == LIVE) & (table["expires"] > facts.now)
+        is_listable &= table["is_posted"] | (not facts.has_catalogue)
+        return exposure_stats(facts.item_exposure[:rows], table["born"], is_listable, facts.now, closure)
 
     # What was learned
 
@@ -213,52 +346,49 @@ class Recommender:
         return self._learner.topics
 
     def weights(self) -> dict[str, float]:
-        """The blend's signals, each with its share of influence."""
-        return self._learner.model.weights()
+        """The blend's signals, each with its share of influence. Empty until there is something to learn them from."""
+        return self._learner.model.weights() if isinstance(self._learner.model, Blend) else {}
 
     # Saving and rebuilding
 
     def save(self, file: File) -> None:
-        write_snapshot(file, self._state())
+        with self._writing:
+            write_snapshot(file, self._state())
 
     @classmethod
     def load(cls, file: File) -> Self:
         """Raises SnapshotError for a damaged file, and NewerFormatError for one from a later release."""
         state = read_snapshot(file)
-        loaded = cls(config=Config.model_validate_json(state["config"]), watch_text=state["watch_text"])
-        facts, learner = loaded._facts, loaded._learner
-        facts.restore(state["facts"])
+        config = Config.model_validate_json(state["config"])
+        require_named(config)
+        loaded = cls(config=config, watch_text=state["watch_text"])
+        facts, learner = restored_facts(loaded.config, state["format"], state["facts"]), loaded._learner
         if state["learned_format"] == LEARNED_FORMAT:
             learner.restore(state["learned"])
         else:
-            learner = loaded._relearned(facts)
+            learner = relearned(facts, loaded._watch_text)
         loaded._join(facts, learner)
         return loaded
 
     def reconfigured(self, config: Config) -> Self:
-        """A recommender with other settings, which takes over the facts: apply nothing more to this one.
+        """A recommender with other settings, which takes over the facts: apply events to only one of the two.
 
         If the settings shape what is learned, it relearns from the stored histories. That is approximate, since
         histories are capped and items keep only their latest text.
         """
-        facts = copy(self._facts)
-        facts.config, facts.feedback = config, Feedback(config.feedback, self._facts.feedback.names)
-        same = all(getattr(config, name) == getattr(self.config, name) for name in _SHAPE_LEARNING)
-        successor = copy(self)
-        successor._join(facts, self._learner if same else self._relearned(facts), is_shared=True)
-        return successor
+        with self._writing:
+            facts = copy(self._facts)
+            facts.config, facts.feedback = config, Feedback.restored(config, self._facts.feedback.state())
+            is_same = all(getattr(config, name) == getattr(self.config, name) for name in _SHAPE_LEARNING)
+            learner, successor = self._learner if is_same else relearned(facts, self._watch_text), copy(self)
+            with self._turn:
+                successor._join(facts, learner, is_shared=True)
+            return successor
 
     def digest(self) -> str:
         """Equal for recommenders in the same state."""
-        return digest(self._state())
-
-    def _relearned(self, facts: Facts) -> Learner:
-        # The pupil shares the ids, so that what it learns lands in the rows that the facts use.
-        pupil = Recommender(config=facts.config, watch_text=self._watch_text)
-        pupil._facts.users.ids, pupil._facts.catalogue.ids = facts.users.ids, facts.catalogue.ids
-        pupil._join(pupil._facts, pupil._learner)
-        pupil.apply(retell(facts))
-        return pupil._learner
+        with self._writing:
+            return digest(self._state())
 
     def _state(self) -> State:
         facts = self._facts
@@ -286,7 +416,7 @@ def _ids(values: Sequence[Id]) -> list[str]:
 
 def _checked(options: ListOptions) -> ListOptions:
     for name in options:
-        if name in ("category", "exclude_category", "exclude"):
+        if name in ("category", "exclude_category", "exclude", "seen_types"):
             options[name] = _ids(options[name] or ())  # type: ignore[literal-required]
         elif name not in ListOptions.__optional_keys__:
             raise TypeError(f"unknown list option: {name}")

@@ -11,8 +11,7 @@ from typing import TypeAlias
 from msgspec import UNSET
 
 from coawilda.events import Event, Interaction, Item, ItemPatch
-from coawilda.recommender import Recommender
-from coawilda.writer import Applied
+from coawilda.recommender import Applied, Recommender
 from coawilda_app.engine.worker_group import WorkerGroup
 from coawilda_app.engine.writes import weigh
 

@@ -88,4 +88,4 @@ class ClickThrough:
 
 def is_new_liking(recommender: Recommender, event: Interaction) -> bool:
     """Whether this shows liking, and is no retry."""
-    return recommender.config.feedback.get(event.type.lower(), 1.0) > 0 and not recommender.is_duplicate(event)
+    return recommender.weight_of(event) > 0 and not recommender.is_duplicate(event)

@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 
 from coawilda.events import Event
-from coawilda.recommender import Recommender
-from coawilda.writer import Applied
+from coawilda.recommender import Applied, Recommender
 from coawilda_app.engine import Engine
 from coawilda_app.monitoring.behaviour import Behaviour
 from coawilda_app.monitoring.clicks import ClickThrough

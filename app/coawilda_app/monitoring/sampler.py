@@ -4,8 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from coawilda.events import IMPRESSION, Event, Interaction
-from coawilda.recommender import Recommender
-from coawilda.writer import Applied
+from coawilda.recommender import Applied, Recommender
 from coawilda_app.monitoring.behaviour import Behaviour
 from coawilda_app.monitoring.budget import Budget
 from coawilda_app.monitoring.clicks import is_new_liking

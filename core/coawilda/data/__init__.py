@@ -1,1 +1,1 @@
-"""What is known for certain: the catalogue and what users did. Everything learned can be rebuilt from it."""
+"""The facts: the catalogue, and what users did and were shown. All that is learned can be rebuilt from them."""

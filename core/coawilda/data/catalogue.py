@@ -1,113 +1,147 @@
 """Items: their descriptions, and the few fields of them that kernels read."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 
 import msgspec
 import numpy as np
 
-from coawilda.data.ids import Ids
+from coawilda.data.ids import Ids, short_hash
+from coawilda.data.tombstones import Tombstones
 from coawilda.data.values import LATEST_TIME
 from coawilda.events import Item
-from coawilda.kernels.arrays import NO_ROWS, Rows, State, grown
+from coawilda.kernels.arrays import Array, Rows, State, grown, record_type
 
 UNUSED, LIVE, HIDDEN, DELETED = range(4)
 UNDATED = LATEST_TIME  # an item that came before there was any time; its first interaction dates it
 
-ITEM = np.dtype(
+ITEM = record_type(
     [
-        ("born", np.float64),  # its date, or its first interaction if that came sooner
-        ("expires", np.float64),
-        ("active", np.int64),  # the stream position of its last event
-        ("status", np.int64),
+        ("born", "f8"),  # its date, or its first interaction if that came sooner
+        ("published", "f8"),  # it is in no list before this, by the wall clock
+        ("expires", "f8"),
+        ("active", "i8"),  # the stream position of its last event
+        ("key", "u4"),  # a hash of its id, which outlasts its row
+        ("status", "u1"),
+        ("moderation", "u1"),  # HIDDEN or DELETED if an editor made it so, which no import undoes
+        ("is_posted", "?"),  # rather than known only from interactions
+        ("is_scheduled", "?"),  # it was posted ahead of its date
     ]
 )
 
 
 class Catalogue:
+    """Every item that was posted or that an interaction named."""
+
     def __init__(self) -> None:
         self.ids = Ids()
         self.table = np.zeros(0, ITEM)
-        self.deleted = 0
-        # With no spare room, so that saving needs no copy, which would stall reads.
-        self._descriptions: list[Item | None] = []
-        self._members: defaultdict[str, set[int]] = defaultdict(set)
-        self._member_rows: dict[str, Rows] = {}  # `_members` as arrays, made when asked for
-
-    def __len__(self) -> int:
-        return len(self.ids.rows) - self.deleted
+        self.posted = 0  # rows, deleted ones included
+        self._deleted = [0, 0]  # rows that were never posted, and rows that were
+        self.redatings = 0  # counts the times that a row in use got a later date; it is not saved
+        self.on_change: Callable[[int, Item | None, Item | None], None] = lambda row, before, after: None
+        self.evicted = Tombstones()  # those that must not be listed, which a late event would otherwise bring back
+        self._descriptions: list[Item | None] = []  # with no spare room, so that saving needs no copy
 
     def reserve(self, rows: int) -> None:
         self.table = grown(self.table, rows)
 
+    def open(self, row: int, item_id: str) -> None:
+        self.redatings += row < len(self.ids.names) - 1
+        status = DELETED if self.evicted.covers(item_id) else UNUSED
+        self._deleted[False] += status == DELETED
+        self.table[row] = (UNDATED, -np.inf, np.inf, 0, short_hash(item_id), status, status, False, False)
+
+    def open_all(self, source: "Catalogue") -> None:
+        """For a catalogue that shares the ids of `source`, and is about to hear of them all again."""
+        table = self.table[: len(self.ids.names)]
+        table["born"], table["published"], table["expires"] = UNDATED, -np.inf, np.inf
+        table["key"] = source.table["key"][: len(table)]
+
     def find(self, item_id: str) -> int | None:
         """The row of an item, unless it is unknown or deleted."""
         row = self.ids.rows.get(item_id)
-        return row if row is not None and self.table.item(row)[-1] in (LIVE, HIDDEN) else None
+        return row if row is not None and self.table.item(row)[5] in (LIVE, HIDDEN) else None
 
     def description(self, row: int) -> Item:
-        if posted := self._posted(row):
-            return posted
-        return Item(self.ids.names[row], timestamp=self.table["born"].item(row))
+        return self.stored(row) or Item(self.ids.names[row], timestamp=self.table["born"].item(row))
 
-    def was_posted(self, row: int) -> bool:
-        return self._posted(row) is not None
+    def stored(self, row: int) -> Item | None:
+        """None for an item that is deleted, or that nobody has described."""
+        return self._descriptions[row] if row < len(self._descriptions) else None
 
-    def put(self, row: int, item: Item, born: float, position: int) -> None:
-        expires = np.inf if item.expires_at is None else item.expires_at
-        self._set(row, item, (born, expires, position, HIDDEN if item.hidden else LIVE))
+    def described(self) -> Iterator[tuple[int, Item]]:
+        return ((row, item) for row, item in enumerate(self._descriptions) if item)
 
-    def delete(self, row: int, position: int) -> None:
-        self._set(row, None, (UNDATED, np.inf, position, DELETED))
+    def size(self, has_catalogue: bool) -> int:
+        """How many items it has, hidden ones included. Where any were posted, only posted ones count."""
+        return self.posted - self._deleted[True] if has_catalogue else len(self.ids.rows) - sum(self._deleted)
 
-    def release(self, rows: Rows) -> None:
-        for row in rows.tolist():
-            self._set(row, None, (0, 0, 0, UNUSED))
+    def members(self, has_catalogue: bool) -> Array:
+        """Which rows hold an item of the catalogue, hidden or not."""
+        table = self.table[: len(self.ids.names)]
+        is_there = (table["status"] == LIVE) | (table["status"] == HIDDEN)
+        return is_there & table["is_posted"] if has_catalogue else is_there  # type: ignore[no-any-return]
+
+    def put(self, row: int, item: Item, is_posting: bool, is_moderation: bool) -> None:
+        entry = self.table[row]
+        self._deleted[bool(entry.is_posted)] -= int(entry.status == DELETED)
+        self.posted += is_posting and not entry.is_posted
+        entry.is_posted |= is_posting
+        entry.status = HIDDEN if item.hidden else LIVE
+        entry.expires = np.inf if item.expires_at is None else item.expires_at
+        if is_moderation:
+            entry.moderation = HIDDEN if item.hidden else 0
+        self.evicted.discard(item.item_id)
+        self._describe(row, item)
+
+    def delete(self, row: int, is_moderation: bool) -> None:
+        entry = self.table[row]
+        self._deleted[bool(entry.is_posted)] += int(entry.status != DELETED)
+        entry.status, entry.born, entry.expires = DELETED, UNDATED, np.inf
+        if is_moderation:
+            entry.moderation = DELETED
+        self._describe(row, None)
+
+    def release(self, rows: Rows, now: float, limit: int) -> None:
+        gone = self.table[rows]
+        is_barred = (gone["moderation"] != 0) | ~gone["is_posted"] & (gone["expires"] <= now)
+        for item_id in self.ids.names_of(rows[is_barred]):
+            self.evicted.add(item_id, now, limit)
+        for row in rows[rows < len(self._descriptions)].tolist():
+            self._describe(row, None)
+        self.table[rows] = 0
+        self._count()
         self.ids.release(rows)
 
-    def members(self, categories: Sequence[str]) -> Rows:
-        """The rows in any of these categories; one that is in several comes several times."""
-        parts = [self._rows_in(name) for name in dict.fromkeys(categories) if name in self._members]
-        return parts[0] if len(parts) == 1 else np.concatenate([NO_ROWS, *parts])
-
-    def categories(self, row: int) -> tuple[str, ...]:
-        return posted.categories if (posted := self._posted(row)) else ()
-
-    def least_needed(self, count: int, now: float) -> Rows:
-        """Expired and deleted items first, then those that have been idle longest."""
+    def least_needed(self, count: int, is_posted: bool, now: float) -> Rows:
+        """Of the posted items or of the others: expired and deleted ones first, then those idle longest."""
         table = self.table[: len(self.ids.names)]
-        dead = (table["status"] == DELETED) | (table["expires"] <= now)
-        return np.lexsort((table["active"], ~dead, table["status"] == UNUSED))[:count].astype(np.int32)
+        rows = np.flatnonzero((table["is_posted"] == is_posted) & (table["status"] != UNUSED))
+        is_alive = (table["status"][rows] != DELETED) & (table["expires"][rows] > now)
+        need = table["active"][rows] + (is_alive.astype(np.int64) << 62)
+        return np.sort(rows[np.argpartition(need, min(count, len(rows) - 1))[:count]]).astype(np.int32)
 
     def state(self) -> State:
-        rows = len(self.ids.names)
-        return {"ids": self.ids.state(), "table": self.table[:rows], "descriptions": self._descriptions}
+        return {
+            "ids": self.ids.state(),
+            "table": self.table[: len(self.ids.names)],
+            "descriptions": self._descriptions,
+            "evicted": self.evicted.state(),
+        }
 
     def restore(self, state: State) -> None:
         self.ids = Ids(state["ids"]["names"], state["ids"]["free"].tolist())
         self.table = state["table"].view(ITEM)
-        self.deleted = int(np.count_nonzero(self.table["status"] == DELETED))
+        self._count()
         self._descriptions = msgspec.convert(state["descriptions"], list[Item | None])
-        for row, item in enumerate(self._descriptions):
-            for name in item.categories if item else ():
-                self._members[name].add(row)
+        self.evicted.restore(state["evicted"])
 
-    def _posted(self, row: int) -> Item | None:
-        return self._descriptions[row] if row < len(self._descriptions) else None
+    def _count(self) -> None:
+        table = self.table[: len(self.ids.names)]
+        self.posted = int(table["is_posted"].sum())
+        self._deleted = np.bincount(table["is_posted"][table["status"] == DELETED], minlength=2).tolist()
 
-    def _set(self, row: int, item: Item | None, fields: tuple[float, float, int, int]) -> None:
-        old, new = set(self.categories(row)), set(item.categories if item else ())
-        for name in old ^ new:
-            self._members[name] ^= {row}
-            self._member_rows.pop(name, None)
-            if not self._members[name]:
-                del self._members[name]
-        self.deleted += (fields[-1] == DELETED) - (self.table.item(row)[-1] == DELETED)
+    def _describe(self, row: int, item: Item | None) -> None:
         self._descriptions += [None] * (row + 1 - len(self._descriptions))
+        self.on_change(row, self._descriptions[row], item)
         self._descriptions[row] = item
-        self.table[row] = fields
-
-    def _rows_in(self, category: str) -> Rows:
-        if category not in self._member_rows:
-            self._member_rows[category] = np.sort(np.fromiter(self._members[category], np.int32))
-        return self._member_rows[category]

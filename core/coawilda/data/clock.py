@@ -1,78 +1,70 @@
-"""Stream time: it follows the bulk of recent events, so that stray dates and late batches do not move it."""
+"""Stream time: the date of the latest interaction.
 
-import numpy as np
+A backfill never pulls it back. It only returns from a leap that a few wrong dates caused, which shows when the stream
+carries on from where it was before them.
+"""
 
-from coawilda.kernels.arrays import Array, Record
-from coawilda.kernels.jit import kernel
+from coawilda.kernels.arrays import Record, record_type
+from coawilda.kernels.jit import inline
 
-_WINDOW = 9
-_DAY = 86400.0
-_MOST_PATIENCE = 2000
+SLACK = 3600.0  # events that arrive out of order by less than this are not late
+_SETTLING = 16  # a date can no longer be doubted once this many interactions have followed it
+_MOST_DOUBT = 8
+_JITTER = 60.0
 
-CLOCK = np.dtype(
+CLOCK = record_type(
     [
-        ("now", np.float64),
-        ("stamps", np.float64, (_WINDOW,)),  # the latest, in a ring
-        ("ordered", np.float64, (_WINDOW,)),  # the same, sorted
-        ("count", np.int64),
-        ("support", np.int64),  # interactions since the clock last leapt
-        ("dissent", np.int64),  # interactions in a row that lay far behind the clock
-    ]
+        ("now", "f8"),
+        ("present", "f8"),  # the same, except while a leap is in doubt: then, where the stream is carrying on
+        ("start", "f8"),  # the first interaction's date
+        ("latest", "f8", (_SETTLING,)),  # the latest values of `now`, in a ring
+        ("count", "i8"),  # of those
+        ("doubt", "i8"),  # interactions in a row that have carried on from before a leap
+        ("is_set", "?"),
+    ],
+    align=True,
 )
 
 
-@kernel
-def see_item(clocks: Array, stamp: float) -> None:
-    """A publication date can only move the clock forward: catalogues are full of old ones."""
-    clock = clocks[0]
-    if clock.count == 0 or stamp > clock.now:
-        _advance(clock, stamp)
+def see_item(clock: Record, date: float) -> None:
+    """Until the first dated interaction, the newest item's date is all that is known of the time."""
+    if clock.count == 0 and (date > clock.now or not clock.is_set):
+        clock.now = clock.present = clock.start = date
+        clock.is_set = True
 
 
-@kernel
-def see_interaction(clock: Record, stamp: float) -> None:
-    horizon = _advance(clock, stamp)
-    if clock.now <= horizon + _DAY:
-        clock.support += 1
-        clock.dissent = 0
-        return
-    clock.dissent += 1
-    if clock.dissent > min(clock.support, _MOST_PATIENCE):
-        clock.now, clock.support, clock.dissent = clock.ordered[_WINDOW // 2], 0, 0
-
-
-@kernel
-def _advance(clock: Record, stamp: float) -> float:
-    """Move to the latest stamp that is in keeping with the others, and return the latest that would be."""
+@inline
+def see_interaction(clock: Record, date: float) -> None:
     if clock.count == 0:
-        clock.now = stamp
-        for place in range(_WINDOW):
-            clock.stamps[place] = clock.ordered[place] = stamp
-    ordered = clock.ordered
-    _replace(ordered, clock.stamps[clock.count % _WINDOW], stamp)
-    clock.stamps[clock.count % _WINDOW] = stamp
-    clock.count += 1
-
-    bulk = ordered[_WINDOW // 2]
-    if bulk > clock.now + _DAY:
-        clock.support = 0
-    # Judged by the stream's own pace, but never so loosely that old strays make room for new ones.
-    horizon: float = bulk + min(600 + 20 * (bulk - ordered[1]), 30 * _DAY)
-    for candidate in ordered:
-        if clock.now < candidate <= horizon:
-            clock.now = candidate
-    return horizon
+        clock.now, clock.start, clock.is_set = date, date, True
+        for place in range(_SETTLING):
+            clock.latest[place] = date
+    if date >= clock.now - SLACK:
+        clock.now = clock.present = clock.latest[clock.count % _SETTLING] = max(clock.now, date)
+        clock.count += 1
+        clock.doubt = 0
+    elif date >= _settled(clock):
+        _doubt(clock, date)
 
 
-@kernel
-def _replace(ordered: Array, old: float, new: float) -> None:
-    place = 0
-    while ordered[place] != old:
-        place += 1
-    while place + 1 < len(ordered) and ordered[place + 1] < new:
-        ordered[place] = ordered[place + 1]
-        place += 1
-    while place > 0 and ordered[place - 1] > new:
-        ordered[place] = ordered[place - 1]
-        place -= 1
-    ordered[place] = new
+@inline
+def lateness(clock: Record, date: float) -> float:
+    """How far a date lies behind the stream, in seconds. 0 unless it belongs to a backfill."""
+    return float(clock.present - date) if clock.count > 0 and date < _settled(clock) - SLACK else 0.0
+
+
+@inline
+def _settled(clock: Record) -> float:
+    return float(clock.latest[clock.count % _SETTLING])
+
+
+@inline
+def _doubt(clock: Record, date: float) -> None:
+    if clock.doubt == 0 or date < clock.present - _JITTER:  # events in no order are no stream that carries on
+        clock.doubt, clock.present = 1, date
+    elif date > clock.present:
+        clock.doubt, clock.present = clock.doubt + 1, date
+    if clock.doubt == _MOST_DOUBT:
+        clock.now, clock.doubt = date, 0
+        for place in range(_SETTLING):
+            clock.latest[place] = min(clock.latest[place], date)

@@ -5,6 +5,7 @@ The names include those of GA4, Segment, Shopify's pixel events, Amazon Personal
 
 import re
 from enum import IntFlag
+from functools import lru_cache
 
 
 class Family(IntFlag):
@@ -62,6 +63,7 @@ _MEANINGS = {plain_name(name): meaning for meaning, names in _SYNONYMS.items() f
 _UNDONE = {plain_name(name): family for family, names in _UNDOING.items() for name in names.split()}
 
 
+@lru_cache(maxsize=256)
 def meaning_of(name: str) -> str:
     """The basic type that a name stands for, or else the name in its plain form."""
     plain = plain_name(name)

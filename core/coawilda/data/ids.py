@@ -1,10 +1,22 @@
 """The one place where ids become rows."""
 
 from collections.abc import Iterable
+from hashlib import blake2b
+from zlib import crc32
 
 import numpy as np
 
 from coawilda.kernels.arrays import Rows
+
+
+def short_hash(name: str) -> int:
+    """32 bits that are the same in every process, and never 0."""
+    return crc32(name.encode(errors="replace")) or 1
+
+
+def long_hash(name: str) -> int:
+    """64 bits from which the name cannot be worked out."""
+    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest())
 
 
 class Ids:

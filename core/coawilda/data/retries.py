@@ -1,10 +1,10 @@
 """Tells a retry from a new event."""
 
 from array import array
-from hashlib import blake2b
 
 import numpy as np
 
+from coawilda.data.ids import long_hash
 from coawilda.kernels.arrays import State
 
 
@@ -17,11 +17,11 @@ class EventIds:
         self._hashes: set[int] = set()
 
     def __contains__(self, event_id: str) -> bool:
-        return _hash(event_id) in self._hashes
+        return long_hash(event_id) in self._hashes
 
-    def admit(self, event_id: str, window: int) -> bool:
-        """Remember an id, and say whether it is new."""
-        hashed, hashes = _hash(event_id), self._hashes
+    def admit(self, hashed: int, window: int) -> bool:
+        """Remember an id by its `long_hash`, and say whether it is new."""
+        hashes = self._hashes
         if hashed in hashes:
             return False
         hashes.add(hashed)
@@ -42,5 +42,6 @@ class EventIds:
         self._hashes = set(self._queue)
 
 
-def _hash(event_id: str) -> int:
-    return int.from_bytes(blake2b(event_id.encode(), digest_size=8).digest())
+def tag_of(hashed: int) -> int:
+    """The part of an id's hash that a history keeps. It is never 0."""
+    return hashed % 65535 + 1

@@ -1,115 +1,82 @@
-"""Users: what each did lately, and the longer list of items that each has had."""
+"""Users: what each did, the items that each has had, and those that each was shown."""
 
 import numpy as np
 
-from coawilda.data.ids import Ids
-from coawilda.kernels.arrays import Array, Floats, Rows, State, grown
-from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.ragged import Lists, Ragged, push, values_of
+from coawilda.config import Config
+from coawilda.data.exposure import SHOWN_ITEM
+from coawilda.data.histories import PAST_EVENT, SEEN_ITEM
+from coawilda.data.ids import Ids, short_hash
+from coawilda.kernels.arrays import Array, Rows, State, grown, record_type
+from coawilda.kernels.ragged import Ragged
 
-# Both oldest first. Seen items are distinct, and keep the type that speaks most strongly.
-PAST_EVENT = np.dtype([("item_row", np.int32), ("type", np.uint16), ("time", np.float64)])
-SEEN_ITEM = np.dtype([("item_row", np.int32), ("type", np.uint16)])
+USER = record_type(
+    [
+        ("active", "i8"),  # the stream position of their last event; 0 for a free row
+        ("key", "u4"),  # a hash of their id
+        ("list_key", "u4"),  # tells the last list that they were shown
+        ("list_length", "u4"),  # how much of it has been reported
+        ("clicked_list", "u4"),  # the hash of the last `recommendation_id` that they clicked
+    ]
+)
 
 
 class Users:
+    """The tables that have a row for each user."""
+
     def __init__(self) -> None:
         self.ids = Ids()
-        self.active = np.zeros(0, np.int64)  # the stream position of each one's last event; 0 for a free row
-        self.histories = Ragged(PAST_EVENT)
-        self.seen = Ragged(SEEN_ITEM)
+        self.table = np.zeros(0, USER)
+        self.histories, self.seen, self.shown = Ragged(PAST_EVENT), Ragged(SEEN_ITEM), Ragged(SHOWN_ITEM)
+        self.lists = {"histories": self.histories, "seen": self.seen, "shown": self.shown}
 
     def reserve(self, rows: int) -> None:
-        self.active = grown(self.active, rows)
-        self.histories.reserve(rows)
-        self.seen.reserve(rows)
+        self.table = grown(self.table, rows)
+        for lists in self.lists.values():
+            lists.reserve(rows)
+
+    def open(self, row: int, user_id: str) -> None:
+        self.table[row] = (0, short_hash(user_id), 0, 0, 0)
 
     def release(self, rows: Rows) -> None:
         self.ids.release(rows)
-        self.active[rows] = 0
-        self.histories.clear(rows)
-        self.seen.clear(rows)
+        self.table[rows] = 0
+        for lists in self.lists.values():
+            lists.clear(rows)
 
     def idlest(self, count: int) -> Rows:
-        rows = np.flatnonzero(self.active)
-        return rows[np.argsort(self.active[rows], kind="stable")[:count]].astype(np.int32)
+        active = self.table["active"][: len(self.ids.names)]
+        rows = np.flatnonzero(active)
+        idlest = rows[np.argpartition(active[rows], min(count, len(rows) - 1))[:count]]
+        return np.sort(idlest).astype(np.int32)
 
-    def absorb(self, row: int, source: int, weights: Floats, max_history: int, max_seen: int) -> None:
-        """Add the past of `source` to that of `row`."""
-        events = np.concatenate([self.histories[row], self.histories[source]])
-        events = events[np.argsort(events["time"], kind="stable")][-max_history:]
-        self.histories.assign(row, events)
-        # Whoever was active last has the later say in what is recent.
-        earlier, later = sorted((row, source), key=self.active.item)
-        incoming = self.seen[later].copy()
-        self.seen.assign(row, self.seen[earlier].copy())
-        self.seen.make_room(12 * (max_seen + len(incoming) + 4))  # the sum of every move as the list grows
-        _see_all(self.seen.lists, row, incoming, weights, max_seen)
-        self.active[row] = self.active[later]
+    def absorb(self, row: int, source: int, config: Config) -> None:
+        """Add the past of `source` to that of `row`. The seen items must then be summed up again."""
+        events, seen, shown = (_in_time_order(lists[row], lists[source]) for lists in self.lists.values())
+        self.histories.assign(row, events[-config.max_history :])
+        self.seen.assign(row, seen[_latest_of_each(seen)][-config.max_seen :])
+        _, groups = np.unique(shown["item_row"], return_inverse=True)
+        shown["count"] = np.minimum(np.bincount(groups, shown["count"]), 65535)[groups]
+        self.shown.assign(row, shown[_latest_of_each(shown)][-config.max_exposure :])
+        self.table["active"][row] = self.table["active"][[row, source]].max()
 
     def state(self) -> State:
         rows = len(self.ids.names)
-        return {
-            "ids": self.ids.state(),
-            "active": self.active[:rows],
-            "histories": self.histories.state(rows),
-            "seen": self.seen.state(rows),
-        }
+        lists = {name: lists.state(rows) for name, lists in self.lists.items()}
+        return {"ids": self.ids.state(), "table": self.table[:rows], **lists}
 
     def restore(self, state: State) -> None:
         self.ids = Ids(state["ids"]["names"], state["ids"]["free"].tolist())
-        self.active = state["active"]
-        self.histories.restore(state["histories"])
-        self.seen.restore(state["seen"])
+        self.table = state["table"].view(USER)
+        for name, lists in self.lists.items():
+            lists.restore(state[name])
 
 
-@kernel
-def place_of(seen: Array, item_row: int) -> int:
-    """Where an item stands in a seen list, or -1."""
-    for place in range(len(seen) - 1, -1, -1):
-        if seen[place].item_row == item_row:
-            return place
-    return -1
+def _in_time_order(first: Array, second: Array) -> Array:
+    both = np.concatenate([first, second])
+    return both[np.argsort(both["time"], kind="stable")]
 
 
-@inline
-def see(lists: Lists, user_row: int, item_row: int, kind: int, weights: Floats, limit: int) -> float:
-    """Put an item last in a user's seen list, and return by how much their liking of it grew.
-
-    A dislike replaces any type, and only something stronger than it replaces a dislike.
-    """
-    seen = values_of(lists, user_row)
-    place = place_of(seen, item_row)
-    weight, liking = weights[kind], 0.0
-    if place < 0:
-        last = lists.values[push(lists, user_row, limit)]
-    else:
-        before = weights[seen[place].type]
-        liking = max(before, 0.0)
-        if 0 <= weight <= abs(before):
-            kind, weight = seen[place].type, before
-        for later in range(place + 1, len(seen)):
-            seen[later - 1] = seen[later]
-        last = seen[len(seen) - 1]
-    last.item_row, last.type = item_row, kind
-    return max(float(weight) - liking, 0.0)
-
-
-@kernel
-def _see_all(lists: Lists, user_row: int, entries: Array, weights: Floats, limit: int) -> None:
-    for entry in entries:
-        see(lists, user_row, entry.item_row, entry.type, weights, limit)
-
-
-@kernel
-def latest_liked(seen: Array, weights: Floats, typical: float, item_rows: Rows, strengths: Floats) -> int:
-    """Fill the short history that models read, newest first, and return its length."""
-    length = 0
-    for place in range(len(seen) - 1, -1, -1):
-        if length == len(item_rows):
-            break
-        weight = weights[seen[place].type]
-        if weight > 0:
-            item_rows[length], strengths[length] = seen[place].item_row, weight / typical
-            length += 1
-    return length
+def _latest_of_each(entries: Array) -> Array:
+    """The place of each item's last entry, in order."""
+    _, from_the_end = np.unique(entries["item_row"][::-1], return_index=True)
+    return np.sort(len(entries) - 1 - from_the_end)

@@ -32,6 +32,12 @@ def to_id(value: object) -> str:
     raise InputError(f"an id is a non-empty string or an integer, not {value!r:.40}")
 
 
+def to_number(value: object, name: str) -> float:
+    if not (isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e300):  # type: ignore[operator]
+        raise InputError(f"{name} must be a finite number, not {value!r:.40}")
+    return float(value)
+
+
 def to_seconds(value: object) -> float:
     """Unix seconds from Unix seconds, Unix milliseconds, a datetime or ISO 8601 text (UTC if it has no zone)."""
     moment = _parse(value) if isinstance(value, str) else value
@@ -49,9 +55,14 @@ def to_seconds(value: object) -> float:
 
 
 def _parse(text: str) -> float | datetime | None:
-    for parse in (float, datetime.fromisoformat):
+    """Digits alone can be a date, as in 20240131. Where they can, Unix seconds would lie in 1970."""
+    text = text.strip()
+    if text.isdigit() and len(text) in (12, 14) and text.startswith(("19", "20")):
+        text = f"{text[:8]}T{text[8:]}"
+    is_date = text.isdigit() and len(text) == 8 and text.startswith(("19", "20"))
+    for parse in (datetime.fromisoformat, float) if is_date else (float, datetime.fromisoformat):
         try:
-            return parse(text.strip())
+            return parse(text)
         except ValueError:
             continue
     return None

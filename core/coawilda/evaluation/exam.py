@@ -8,6 +8,7 @@ from itertools import count, islice
 
 import numpy as np
 
+from coawilda.config import Config
 from coawilda.data.feedback import Feedback
 from coawilda.datasets.stream import Stream
 from coawilda.evaluation.protocol import Protocol
@@ -82,14 +83,14 @@ class _Novelty:
     def __init__(self, weights: Mapping[str, float]) -> None:
         self.users: defaultdict[str, int] = defaultdict(count().__next__)
         self.items: defaultdict[str, int] = defaultdict(count().__next__)
-        self._feedback = Feedback(weights)
+        self._feedback = Feedback(Config(feedback=dict(weights)))
         self._pairs = np.array([np.iinfo(np.int64).max])  # sorted; the sentinel keeps every search within bounds
 
     def questions(self, interactions: list[Interaction]) -> Array:
         """Their `position` counts from the first of these interactions."""
         types = [event.type for event in interactions]
-        codes = {name: self._feedback.code(name) for name in set(types)}
-        weights = self._feedback.weights[np.array([codes[name] for name in types], np.intp)]
+        codes = {name: self._feedback.code(name, None) for name in set(types)}
+        weights = self._feedback.table["weight"][np.array([codes[name] for name in types], np.intp)]
         felt = np.flatnonzero(weights)
         events = [interactions[index] for index in felt.tolist()]
         rows = np.zeros(len(events), QUESTION)

@@ -2,7 +2,6 @@
 
 from collections import OrderedDict
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from pyroaring import BitMap
@@ -13,6 +12,7 @@ from coawilda.filters.language import And, Filter, conditions
 from coawilda.filters.table import AttributeTable
 from coawilda.kernels.arrays import Array, Rows, grown
 from coawilda.kernels.jit import kernel
+from coawilda.steps import Selection
 
 _CACHED_FILTERS = 256
 _CACHED_ROWS = 24_000_000  # over all filters; a row takes about five bytes
@@ -23,13 +23,6 @@ _MOST_SPLICED = 256  # rows that joined or left; past this, listing them all ane
 # For each byte of a packed mask: the places of its set bits, and how many there are.
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 _BIT_PLACES, _BIT_COUNTS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.int32), _BITS.sum(1, np.uint32)
-
-
-class Selection(NamedTuple):
-    """The items that pass a filter."""
-
-    mask: Array  # a flag for each row
-    rows: Rows  # those whose flag is set, ascending
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """Names for the arrays that pass between Python and kernels."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,7 @@ Array: TypeAlias = NDArray[Any]
 Rows: TypeAlias = NDArray[np.int32]
 Floats: TypeAlias = NDArray[np.float32]
 Doubles: TypeAlias = NDArray[np.float64]
-
-
-class Layout(NamedTuple):
-    """Tells compiled methods what an annotation alone cannot."""
-
-    dtype: np.dtype[Any]
-    dimensions: int = 1
-
-
-Table: TypeAlias = Annotated[Floats, Layout(np.dtype(np.float32), 2)]
+Table: TypeAlias = Floats  # with two dimensions
 
 # One element of a structured array, whose fields a kernel reads as attributes.
 Record: TypeAlias = Any
@@ -28,9 +19,9 @@ Record: TypeAlias = Any
 State: TypeAlias = dict[str, Any]
 
 
-def record_type(fields: list[Any], align: bool = False) -> np.dtype[Any]:
+def record_type(fields: list[Any], align: bool = True) -> np.dtype[Any]:
     """A structured dtype whose elements have their fields as attributes in the interpreter too, as in a kernel."""
-    return np.dtype((np.record, np.dtype(fields, align=align)))
+    return np.dtype((np.record, np.dtype(fields, align=align)), align=align)
 
 
 def grown(array: Array, length: int) -> Array:

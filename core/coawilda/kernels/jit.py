@@ -7,7 +7,7 @@ With `NUMBA_BOUNDSCHECK=1` compiled code checks every index; otherwise it checks
 import hashlib
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -53,6 +53,11 @@ def view(function: Function) -> Function:
     return _compile(function, inline="always")
 
 
+def callback(function: Callable[..., Any], signature: Any) -> Any:
+    """Compile a function now, for kernels to call through a pointer. An error in it is printed, not raised."""
+    return _cached(partial(numba.cfunc, signature, **OPTIONS), function)
+
+
 def _register(function: Function, **options: object) -> Function:
     if not IS_COMPILING:
         return _interpreted(function)
@@ -62,12 +67,17 @@ def _register(function: Function, **options: object) -> Function:
 def _compile(function: Function, **options: object) -> Function:
     if not IS_COMPILING:
         return _interpreted(function)
+    return cast(Function, _cached(partial(numba.njit, **OPTIONS, **options), function))
+
+
+def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
     # numba names its cache files after the function, and checks only the function's own source file.
-    function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename))
+    suffix = "_" + _fingerprint(Path(function.__code__.co_filename))
+    function.__qualname__ = function.__qualname__.removesuffix(suffix) + suffix
     try:
-        return cast(Function, numba.njit(function, cache=True, **OPTIONS, **options))
+        return decorator(cache=True)(function)
     except RuntimeError:  # no folder is writable: compile on every start
-        return cast(Function, numba.njit(function, **OPTIONS, **options))
+        return decorator()(function)
 
 
 def _interpreted(function: Function) -> Function:

@@ -2,20 +2,23 @@
 
 import numpy as np
 
-from coawilda.kernels.arrays import Array, Doubles, Record, Rows
+from coawilda.kernels.arrays import Array, Doubles, Record, Rows, record_type
 from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.numeric import copy_rows, shift_on
+from coawilda.kernels.numeric import shift_on
 
-LEADERS = 1024
+LEADERS = 2048
 
 # Best first; of equal keys, the latest.
-BOARD = np.dtype([("keys", np.float64, (LEADERS,)), ("rows", np.int32, (LEADERS,)), ("length", np.int64)])
+BOARD = record_type([("keys", np.float64, (LEADERS,)), ("rows", np.int32, (LEADERS,)), ("length", np.int64)])
 
 
 @kernel
 def promote(boards: Array, index: int, row: int, old_key: float, key: float) -> None:
+    """Move a row to where its new key belongs, which may be on the board or off it."""
     board = boards[index]
     keys, rows, length = board.keys, board.rows, board.length
+    if length == LEADERS and max(old_key, key) < keys[length - 1]:
+        return
     place = _count_above(keys, length, old_key)
     while place < length and keys[place] == old_key and rows[place] != row:
         place += 1
@@ -29,7 +32,7 @@ def promote(boards: Array, index: int, row: int, old_key: float, key: float) -> 
     shift_on(keys[target : place + 1])
     shift_on(rows[target : place + 1])
     place = target
-    while place + 1 < board.length and keys[place + 1] > key:  # keys fall only when dates are corrected
+    while place + 1 < board.length and keys[place + 1] > key:
         keys[place], rows[place] = keys[place + 1], rows[place + 1]
         place += 1
     keys[place], rows[place] = key, row
@@ -47,11 +50,16 @@ def _count_above(keys: Doubles, count: int, key: float) -> int:
 
 
 @kernel
-def leaders_of(boards: Array, depth: int) -> Rows:
-    """The first `depth` of each board."""
-    rows, count = np.empty(len(boards) * min(depth, LEADERS), np.int32), 0
+def leaders_of(boards: Array, depth: int, mask: Array) -> Rows:
+    """The first `depth` of each board that are set in `mask`, unless that is empty."""
+    rows, count = np.empty(len(boards) * min(depth, LEADERS) + 1, np.int32), 0
     for board in boards:
-        count += copy_rows(board.rows[: min(depth, board.length)], rows[count:])
+        end = count + depth
+        for place in range(board.length):
+            rows[count] = board.rows[place]
+            count += len(mask) == 0 or mask[np.uint32(board.rows[place])]
+            if count == end:
+                break
     return rows[:count]
 
 

@@ -12,7 +12,8 @@ ONE = np.float32(1)
 @inline
 def scramble(key: int, salt: int) -> int:
     """31 random bits that depend only on the arguments (SplitMix64), so there is no generator state to keep."""
-    bits = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(salt) * np.uint64(0xD1B54A32D192ED03)
+    bits = np.uint64(np.int64(key)) * np.uint64(0x9E3779B97F4A7C15)
+    bits += np.uint64(np.int64(salt)) * np.uint64(0xD1B54A32D192ED03)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64(bits >> np.uint64(33))  # type: ignore[return-value]
@@ -52,14 +53,14 @@ def softmax(values: Floats) -> None:
         highest = max(highest, value)
     total = ZERO
     for place in range(len(values)):
-        values[place] = _exp(max(values[place] - highest, np.float32(-30)))  # tinier numbers slow the processor
+        values[place] = rough_exp(max(values[place] - highest, np.float32(-30)))  # tinier numbers slow the processor
         total += values[place]
     for place in range(len(values)):
         values[place] /= total
 
 
 @inline
-def _exp(value: np.float32) -> np.float32:
+def rough_exp(value: np.float32) -> np.float32:
     """To within one part in 5,000, for values from −80 to 80. Unlike `np.exp`, it vectorises."""
     power = value * np.float32(1.442695)
     whole = np.floor(power)

@@ -41,7 +41,9 @@ class Ragged:
     def make_room(self, extra: int) -> None:
         end = self.lists.usage.item(0)
         if _has_many_gaps(self.lists.usage):
-            _close_gaps(self.lists, np.argsort(self.lists.spans["start"]))
+            _close_gaps(
+                self.lists.spans, self.lists.usage, _as_words(self.lists.values), np.argsort(self.lists.spans["start"])
+            )
         if end + extra > len(self.lists.values):
             self.lists = self.lists._replace(values=grown(self.lists.values[:end], 2 * (end + extra)))
 
@@ -58,8 +60,8 @@ class Ragged:
         self.lists.spans[rows] = 0
 
     def remove_items(self, gone: Array) -> None:
-        """Drop every value whose `item_row` field is marked in `gone`."""
-        _remove_items(self.lists, gone)
+        """Drop every value whose first field, its `item_row`, is marked in `gone`."""
+        _remove_items(self.lists.spans, _as_words(self.lists.values), gone)
 
     def state(self, rows: int) -> State:
         """Lengths and values only, so neither the layout nor anything cleared is saved."""
@@ -74,7 +76,7 @@ class Ragged:
         for first in range(0, rows, _ROWS_PER_PIECE):
             spans = self.lists.spans[first : min(first + _ROWS_PER_PIECE, rows)]
             piece = np.empty(spans["length"].sum(), self.lists.values.dtype)
-            _pack(spans, self.lists.values, piece)
+            _pack(spans, _as_words(self.lists.values), _as_words(piece))
             yield piece
 
     def restore(self, state: State) -> None:
@@ -85,11 +87,17 @@ class Ragged:
         self.lists = Lists(spans, values.view(self.lists.values.dtype), np.array([len(values), 0], np.int64))
         self.make_room(1)  # now, rather than at the first write, when the copy would stall reads
 
-    def warm_up(self) -> None:
-        """Compile the kernels that would otherwise first run in the middle of serving."""
-        empty = Ragged(self.lists.values.dtype).lists
-        _close_gaps(empty, np.zeros(0, np.int64))
-        _pack(empty.spans, empty.values, empty.values)
+
+def warm_up_lists() -> None:
+    """Compile the kernels that would otherwise first run in the middle of serving."""
+    empty = _as_words(Ragged(np.int32).lists.values)
+    _close_gaps(np.zeros(0, _SPAN), np.zeros(2, np.int64), empty, np.zeros(0, np.int64))
+    _pack(np.zeros(0, _SPAN), empty, empty)
+
+
+def _as_words(values: Array) -> Array:
+    """Records as lines of 32-bit words, so that one compiled copy of a kernel serves every kind. Their size must suit."""
+    return values.view(np.int32).reshape(-1, values.itemsize // 4)
 
 
 @view
@@ -125,17 +133,23 @@ def move_to_end(lists: Lists, row: int, room: int) -> None:
 
 
 @inline
+def drop_oldest(lists: Lists, row: int, kept: int) -> None:
+    span = lists.spans[row]
+    surplus = max(0, span.length - kept)
+    span.start += surplus
+    span.length -= surplus
+    span.room -= surplus
+    lists.usage[1] += surplus
+
+
+@inline
 def push(lists: Lists, row: int, limit: int) -> int:
     """Lengthen a list by one, dropping its oldest values past `limit`. Returns the new place in `lists.values`.
 
     Takes up to `2 * limit + 4` of the room that was made.
     """
+    drop_oldest(lists, row, limit - 1)
     span = lists.spans[row]
-    surplus = max(0, span.length + 1 - limit)
-    span.start += surplus
-    span.length -= surplus
-    span.room -= surplus
-    lists.usage[1] += surplus
     if span.length == span.room:
         old_start = span.start
         move_to_end(lists, row, span.length + span.length // 4 + 3)
@@ -145,34 +159,47 @@ def push(lists: Lists, row: int, limit: int) -> int:
     return int(span.start + span.length - 1)
 
 
+@inline
+def remove_item(lists: Lists, row: int, item_row: int) -> None:
+    span, kept = lists.spans[row], 0
+    for place in range(span.start, span.start + span.length):
+        lists.values[span.start + kept] = lists.values[place]
+        kept += lists.values[place].item_row != item_row
+    span.length = kept
+
+
 @kernel
-def _close_gaps(lists: Lists, rows_by_start: Array) -> None:
+def _close_gaps(spans: Array, usage: Array, words: Array, rows_by_start: Array) -> None:
     end = 0
     for row in rows_by_start:
-        span = lists.spans[row]
-        for place in range(span.length):
-            lists.values[end + place] = lists.values[span.start + place]
+        span = spans[row]
+        _copy(words, span.start, words, end, span.length)
         span.start = end
         end += span.room
-    lists.usage[0], lists.usage[1] = end, 0
+    usage[0], usage[1] = end, 0
 
 
 @background
-def _pack(spans: Array, values: Array, packed: Array) -> None:
+def _pack(spans: Array, words: Array, packed: Array) -> None:
     end = 0
     for span in spans:
-        for place in range(span.length):
-            packed[end + place] = values[span.start + place]
+        _copy(words, span.start, packed, end, span.length)
         end += span.length
 
 
 @kernel
-def _remove_items(lists: Lists, gone: Array) -> None:
-    for row in range(len(lists.spans)):
-        values = values_of(lists, row)
+def _remove_items(spans: Array, words: Array, gone: Array) -> None:
+    for span in spans:
         kept = 0
-        for place in range(len(values)):
-            if not gone[values[place].item_row]:
-                values[kept] = values[place]
+        for place in range(span.start, span.start + span.length):
+            if not gone[words[place, 0]]:
+                _copy(words, place, words, span.start + kept, 1)
                 kept += 1
-        lists.spans[row].length = kept
+        span.length = kept
+
+
+@inline
+def _copy(source: Array, start: int, target: Array, to: int, count: int) -> None:
+    for line in range(count):
+        for word in range(source.shape[1]):
+            target[np.uint64(to + line), word] = source[np.uint64(start + line), word]

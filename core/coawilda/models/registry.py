@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -11,33 +11,35 @@ from coawilda.config import Config
 from coawilda.errors import InputError
 
 if TYPE_CHECKING:
-    from coawilda.models.base import Model
+    from coawilda.models.component import Component
+
+Built = TypeVar("Built", bound="Component")
 
 _BUILT_IN = {
-    "blend": "blend.model:Blend",
-    "coawilda": "coawilda:CoAwilda",
-    "colda": "coawilda:CoLda",
-    "awilda": "coawilda:AwildaAlone",
-    "isgd": "isgd:Isgd",
-    "knn": "knn:Knn",
-    "random": "random:Random",
-    "popularity": "popularity:Popularity",
-    "transition": "transition:Transition",
-    "neighbours": "neighbours:Neighbours",
-    "factor": "factor:Factor",
-    "asymmetric": "asymmetric:Asymmetric",
-    "svdpp": "svdpp:SvdPlusPlus",
-    "batch": "batch:Batch",
-    "batch-online": "batch:BatchOnline",
-    "als": "als:Als",
+    "blend": "ranking.blend:Blend",
+    "coawilda": "models.coawilda:CoAwilda",
+    "colda": "models.coawilda:CoLda",
+    "awilda": "models.coawilda:AwildaAlone",
+    "isgd": "models.isgd:Isgd",
+    "knn": "models.knn:Knn",
+    "random": "models.random:Random",
+    "popularity": "models.popularity:Popularity",
+    "transition": "models.transition:Transition",
+    "neighbours": "models.neighbours:Neighbours",
+    "factor": "models.factor:Factor",
+    "asymmetric": "models.asymmetric:Asymmetric",
+    "svdpp": "models.svdpp:SvdPlusPlus",
+    "batch": "models.batch:Batch",
+    "batch-online": "models.batch:BatchOnline",
+    "als": "models.als:Als",
 }
 MODEL_NAMES = tuple(_BUILT_IN)
 
-_registered: dict[str, type["Model"]] = {}
+_registered: dict[str, type["Component"]] = {}
 _allowed: set[str] = set()
 
 
-def register_model(name: str, model: type["Model"]) -> None:
+def register_model(name: str, model: type["Component"]) -> None:
     """Make a model of your own known by name, here and among the blend's `signals`."""
     if name in _BUILT_IN:
         raise InputError(f"{name!r} is the name of a built-in model")
@@ -78,19 +80,19 @@ def _signals(params: object) -> Iterator[str]:
             yield from _signals(value)
 
 
-def name_of(model: type["Model"]) -> str:
+def name_of(model: type["Component"]) -> str:
     """A name under which `model_class` finds this class, also in another process if it can be imported there."""
     name = f"{model.__module__}:{model.__qualname__}"
     _registered[name] = model
     return name
 
 
-def model_class(name: str) -> type["Model"]:
-    from coawilda.models.base import Model
+def model_class(name: str) -> type["Component"]:
+    from coawilda.models.component import Component
 
     if name in _registered:
         return _registered[name]
-    path = f"coawilda.models.{_BUILT_IN[name]}" if name in _BUILT_IN else name
+    path = f"coawilda.{_BUILT_IN[name]}" if name in _BUILT_IN else name
     module, _, attribute = path.partition(":")
     if not (module and attribute):
         raise InputError(f"unknown model {name!r}: choose from {', '.join(MODEL_NAMES)}, or give module:Class")
@@ -98,12 +100,12 @@ def model_class(name: str) -> type["Model"]:
         found = getattr(import_module(module), attribute)
     except (ImportError, AttributeError) as error:
         raise InputError(f"cannot load the model {name!r}: {error}") from error
-    if not (isinstance(found, type) and issubclass(found, Model)):
+    if not (isinstance(found, type) and issubclass(found, Component)):
         raise InputError(f"{name!r} is not a subclass of coawilda.Model")
     return found
 
 
-def build_model(model: type["Model"], params: dict[str, Any], config: Config) -> "Model":
+def build_model(model: type[Built], params: dict[str, Any], config: Config) -> Built:
     try:
         checked = model.Params(**params)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""Turns facts back into the stream that they came from, as nearly as they allow."""
+"""Learns again from the facts, by replaying the stream that they came from as nearly as they allow."""
 
 import heapq
 from collections.abc import Iterator
@@ -6,35 +6,60 @@ from collections.abc import Iterator
 import numpy as np
 
 from coawilda.data.catalogue import UNDATED
-from coawilda.data.ledger import Facts
-from coawilda.data.users import PAST_EVENT
+from coawilda.data.event_types import IMPRESSION
+from coawilda.data.facts import Facts
 from coawilda.events import Interaction, Item
+from coawilda.kernels.arrays import Array
+from coawilda.kernels.ragged import Ragged
+from coawilda.learning.learner import Learner
+from coawilda.learning.runtime import Runtime
+from coawilda.learning.writer import Writer
 
 _PIECE = 4096
+_Dated = Iterator[tuple[float, Item | Interaction]]
 
 
-def retell(facts: Facts) -> Iterator[Item | Interaction]:
-    """Items as they are now, and the interactions that histories still hold, in time order."""
-    timed = heapq.merge(_items(facts), _interactions(facts), key=lambda pair: pair[0])
-    return (event for _, event in timed)
+def relearned(facts: Facts, watch_text: bool) -> Learner:
+    """It leaves `facts` as they are. They lack each event's context, and all but the last showing of an item."""
+    # The stand-in shares the ids, so that what is learned lands in the rows that the facts use.
+    config = facts.config.model_copy(update={"max_items": 2**30, "max_users": 2**30})
+    stand_in, learner = Facts(config), Learner(facts.config, watch_text)
+    stand_in.users.ids, stand_in.catalogue.ids = facts.users.ids, facts.catalogue.ids
+    runtime = Runtime(stand_in, learner)
+    stand_in.catalogue.open_all(facts.catalogue)
+    stand_in.users.table["key"][: len(facts.users.ids.names)] = facts.users.table["key"][: len(facts.users.ids.names)]
+    dated = heapq.merge(_items(facts), _impressions(facts), _interactions(facts), key=lambda pair: pair[0])
+    Writer(runtime).apply((event for _, event in dated), None)
+    return learner
 
 
-def _items(facts: Facts) -> Iterator[tuple[float, Item | Interaction]]:
+def _items(facts: Facts) -> _Dated:
     catalogue = facts.catalogue
-    born = catalogue.table["born"][: facts.item_rows]
-    times = np.where(born == UNDATED, -np.inf, born)
-    for row in np.argsort(times, kind="stable").tolist():
-        if catalogue.was_posted(row):
-            yield times.item(row), catalogue.description(row)
+    table = catalogue.table[: facts.item_rows]
+    times = np.where(table["born"] == UNDATED, -np.inf, table["born"])
+    rows = np.argsort(times, kind="stable")
+    for row in rows[table["is_posted"][rows]].tolist():
+        if item := catalogue.stored(row):
+            yield times.item(row), item
 
 
-def _interactions(facts: Facts) -> Iterator[tuple[float, Item | Interaction]]:
-    users = facts.users
-    user_ids, item_ids, types = users.ids.names, facts.catalogue.ids.names, facts.feedback.names
-    events = np.concatenate([np.zeros(0, PAST_EVENT), *users.histories.pieces(len(user_ids))])
-    owners = np.repeat(np.arange(len(user_ids), dtype=np.int32), users.histories.lengths(len(user_ids)))
-    order = np.argsort(events["time"], kind="stable")
+def _interactions(facts: Facts) -> _Dated:
+    user_ids, item_ids, kinds = facts.users.ids.names, facts.catalogue.ids.names, facts.feedback.kinds
+    for owner, (item_row, code, _, time) in _in_time_order(facts.users.histories, len(user_ids)):
+        yield time, Interaction(user_ids[owner], item_ids[item_row], time, kinds[code].type, rating=kinds[code].rating)
+
+
+def _impressions(facts: Facts) -> _Dated:
+    user_ids, item_ids = facts.users.ids.names, facts.catalogue.ids.names
+    for owner, (item_row, time, *_) in _in_time_order(facts.users.shown, len(user_ids)):
+        yield time, Interaction(user_ids[owner], item_ids[item_row], float(time), IMPRESSION)
+
+
+def _in_time_order(lists: Ragged, users: int) -> Iterator[tuple[int, Array]]:
+    """Every user's records, each with its user's row."""
+    records = np.concatenate([lists.lists.values[:0], *lists.pieces(users)])
+    owners = np.repeat(np.arange(users, dtype=np.int32), lists.lengths(users))
+    order = np.argsort(records["time"], kind="stable")
     for start in range(0, len(order), _PIECE):
         piece = order[start : start + _PIECE]
-        for owner, (item_row, code, time) in zip(owners[piece].tolist(), events[piece].tolist(), strict=True):
-            yield time, Interaction(user_ids[owner], item_ids[item_row], time, types[code])
+        yield from zip(owners[piece].tolist(), records[piece].tolist(), strict=True)

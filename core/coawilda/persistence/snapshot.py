@@ -22,7 +22,7 @@ from coawilda.kernels.arrays import Array, State, Streamed
 
 File: TypeAlias = str | PathLike[str] | IO[bytes]
 
-FORMAT = 1
+FORMAT = 2
 _CONTENTS = "contents"  # a zip's own directory has no checksum, so damage to it could hide members
 # Small pieces, so that a thread that saves lets go of the GIL often.
 _VALUES_PER_PIECE = 500

@@ -1,1 +1,1 @@
-"""Turns a request into a list: who may be in it, in what order, and why."""
+"""Turns a request into a list: retrieve, filter, features, rank, rerank. `pipeline.py` shows them in order."""

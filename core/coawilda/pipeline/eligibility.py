@@ -1,72 +1,57 @@
-"""The one rule for which items may be in a list. It applies before anything is scored."""
-
-from typing import NamedTuple
+"""The filter stage: the one rule for which items may be in a list. It applies before anything is scored."""
 
 import numpy as np
 
 from coawilda.data.catalogue import LIVE
-from coawilda.data.ledger import Facts
-from coawilda.kernels.arrays import NO_ROWS, Rows, grown
-from coawilda.kernels.ragged import values_of
-from coawilda.native.methods import compiled
-from coawilda.steps import STRANGER
+from coawilda.data.facts import FactArrays
+from coawilda.kernels.arrays import Array, Record, Rows
+from coawilda.kernels.jit import inline, kernel
+from coawilda.pipeline.query import Request
 
 
-class Rule(NamedTuple):
-    """What one request allows. Hidden, deleted, expired, too old and disliked items are never allowed."""
+@kernel
+def eligible(facts: FactArrays, closed: Array, request: Request, seen: Array, rows: Rows) -> Rows:
+    """Those of `rows` that may be listed, once each.
 
-    user_row: int
-    now: float  # for expiry
-    include_seen: bool
-    barred: Rows
-    is_narrowed: bool  # to the rows `within`, rather than the whole catalogue
-    within: Rows
+    `closed` is scratch. It counts the calls, and then holds for each row the last call that met it or ruled it out.
+    """
+    closed[0] += 2
+    turn, had, feedback = closed[0], closed[0] - 1, facts.histories.feedback
+    for entry in seen:
+        counts = _counts_as_had(entry, request)
+        if feedback[entry.type].weight < 0 or (counts and not (request.include_seen or request.only_seen)):
+            closed[1 + entry.item_row] = turn
+        elif counts and entry.count:
+            closed[1 + entry.item_row] = had
+    for row in request.excluded:
+        closed[1 + row] = turn
+
+    items, mask, served = facts.items, request.selection.mask, request.served
+    oldest, needs_posting = facts.clock[0].now - facts.max_age, facts.totals[0].has_catalogue != 0
+    admitted, count = np.empty(len(rows), np.int32), 0
+    for place in range(len(rows)):
+        row = np.uint32(rows[place])
+        item, mark = items[row], closed[1 + row]
+        is_allowed = (mark == had if request.only_seen else mark != turn) & (len(mask) == 0 or mask[row])
+        is_listable = (item.status == LIVE) & (item.is_posted | (not needs_posting))
+        is_current = (item.published <= request.release_time) & (item.expires > request.expiry_time)
+        admitted[np.uint32(count)] = row
+        count += is_allowed & is_listable & is_current & (item.born >= oldest) & (not _holds(served, item.key))
+        closed[1 + row] = turn
+    return admitted[:count]
 
 
-class Gate:
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
-        max_age_hours = facts.config.max_age_hours
-        self._max_age = np.inf if max_age_hours is None else max_age_hours * 3600.0
-        self._closed = np.zeros(0, np.int64)  # scratch: the last turn in which each row was met or ruled out
-        self._turn = 0
-        self._every_row = NO_ROWS
+@inline
+def _counts_as_had(entry: Record, request: Request) -> bool:
+    if len(request.seen_types) == 0:
+        return True
+    return bool(entry.families & request.seen_families != 0 or request.seen_types[entry.type])
 
-    def reserve(self, items: int) -> None:
-        self._closed = grown(self._closed, items)
-        if len(self._every_row) < items:
-            self._every_row = np.arange(len(self._closed), dtype=np.int32)
 
-    @compiled
-    def plain_rule(self, user_row: int, include_seen: bool) -> Rule:
-        """The rule of a list with no filters."""
-        no_rows = np.empty(0, np.int32)
-        return Rule(user_row, self._facts.clock[0].now, include_seen, no_rows, False, no_rows)
-
-    @compiled
-    def pool(self, rule: Rule) -> Rows:
-        """The rows that a list draws on, eligible or not."""
-        return rule.within if rule.is_narrowed else self._every_row[: self._facts.totals[0].item_rows]
-
-    @compiled
-    def admit(self, rule: Rule, rows: Rows) -> Rows:
-        """Those of `rows` that are eligible, once each. They must come from `pool`."""
-        facts, closed = self._facts, self._closed
-        turn = self._turn = self._turn + 1
-        if rule.user_row != STRANGER:
-            weights = facts.feedback.weights
-            for entry in values_of(facts.users.seen.lists, rule.user_row):
-                if not rule.include_seen or weights[entry.type] < 0:
-                    closed[entry.item_row] = turn
-        for row in rule.barred:
-            closed[row] = turn
-
-        items, now, oldest = facts.catalogue.table, rule.now, facts.clock[0].now - self._max_age
-        admitted, count = np.empty(len(rows), np.int32), 0
-        for place in range(len(rows)):
-            row = np.uint32(rows[place])
-            item = items[row]
-            admitted[np.uint32(count)] = row
-            count += (closed[row] != turn) & (item.status == LIVE) & (item.expires > now) & (item.born >= oldest)
-            closed[row] = turn
-        return admitted[:count]
+@inline
+def _holds(keys: Array, key: np.uint32) -> bool:
+    first, count = 0, len(keys)
+    while count > 1:
+        half = count // 2
+        first, count = first + half * (keys[first + half] <= key), count - half
+    return bool(count == 1 and keys[first] == key)

@@ -1,7 +1,7 @@
 """What a caller asks of a list, and what comes back."""
 
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypedDict
 
 from msgspec import Struct
 
@@ -16,7 +16,12 @@ class ListOptions(TypedDict, total=False):
     diversity: float  # from 0, the best items, to 1, the least alike
     explain: bool
     cursor: str | None  # from the page before
-    now: float | None  # the time that `expires_at` is compared with; by default the stream's
+    context: Mapping[str, str] | None  # such as the country or the device
+    explore: float  # from 0, the model's best guess, to 1, which is the default
+    only_seen: bool
+    seen_types: Sequence[str] | None  # the types that count as having had an item; by default, all
+    ranker: Literal["model", "trending", "newest", "external"]
+    now: float | None  # for `expires_at` and items dated ahead; by default the stream's time and the wall clock's
 
 
 class Reason(Struct, frozen=True):
@@ -24,7 +29,8 @@ class Reason(Struct, frozen=True):
 
     signals: dict[str, float]  # how far each signal lifts the score above the average candidate's
     because_of: list[str]  # ids of the history items that lead to it, strongest first
-    topic_words: list[str]
+    topic_words: list[str]  # words that it shares with the user's latest items
+    main: str = ""  # the strongest reason, in plain words
 
 
 class Ranking(Struct, frozen=True):
@@ -35,3 +41,5 @@ class Ranking(Struct, frozen=True):
     personalized: bool
     cursor: str | None  # asks for the next page; None on the last
     reasons: list[Reason] | None = None
+    scenario: str | None = None
+    variant: str | None = None

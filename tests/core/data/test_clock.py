@@ -23,14 +23,22 @@ def test_it_stands_at_the_latest_event_of_an_orderly_stream():
 
 def test_stray_dates_do_not_move_it():
     events, chance = clicks(THEN, 500), random.Random(0)
-    for place in chance.sample(range(499), 25):
+    for place in chance.sample(range(1, 490), 25):
         events[place] = Interaction("u", "a", chance.choice([0, TODAY, None]))
     assert now_after(events) == THEN + 499 * 60
 
 
-def test_it_recovers_from_a_stray_first_date_and_from_a_burst_of_them():
-    assert now_after(clicks(TODAY, 1) + clicks(THEN, 20)) == THEN + 19 * 60
-    assert now_after(clicks(THEN, 500) + clicks(TODAY, 20) + clicks(THEN + DAY, 40)) == THEN + DAY + 39 * 60
+def test_it_recovers_from_a_burst_of_wrong_dates():
+    assert now_after(clicks(THEN, 500) + clicks(TODAY, 10) + clicks(THEN + DAY, 40)) == THEN + DAY + 39 * 60
+
+
+def test_no_backfill_pulls_it_back_however_short_the_live_stream():
+    for live in (1, 500):
+        assert now_after(clicks(TODAY - DAY, live) + clicks(THEN, 5000)) == TODAY - DAY + 60 * (live - 1)
+
+
+def test_it_never_passes_the_time_of_receipt():
+    assert now_after(clicks(TODAY - 600, 5) + clicks(TODAY + 5 * DAY, 50)) == TODAY
 
 
 def test_a_catalogue_posted_before_an_old_log_does_not_hold_it_at_today():

@@ -16,7 +16,7 @@ def did(item_id, kind, user_id="u", time=1.0):
 
 def test_an_impression_is_recorded_but_is_neither_seen_nor_liked():
     recommender = after(did("a", "impression"))
-    assert recommender.history("u") == [did("a", "impression")]
+    assert (recommender.history("u"), recommender.exposure("u")) == ([], [("a", 1, 1.0)])
     assert "a" in recommender.recommend("u").item_ids
     assert not recommender.recommend("u").personalized
     assert recommender.trending() == after().trending()

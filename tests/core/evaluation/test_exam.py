@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from coawilda.config import FEEDBACK
+from coawilda.data.event_types import WEIGHTS as FEEDBACK
 from coawilda.datasets.stream import Stream
 from coawilda.errors import InputError
 from coawilda.evaluation import Protocol, exam

@@ -127,7 +127,7 @@ def test_serves_from_the_first_event(name):
     assert recommender.recommend("ada").item_ids == ["tea"]
     recommender.add_interaction("ada", "never posted")
     assert recommender.recommend("ada").item_ids == ["tea"]
-    assert sorted(recommender.recommend("bob").item_ids) == ["never posted", "tea"]
+    assert recommender.recommend("bob").item_ids == ["tea"]
 
 
 @every_variant
@@ -191,12 +191,12 @@ def test_a_user_who_goes_leaves_no_trace(name, params, leaving):
 def test_an_evicted_item_leaves_no_trace(name, params):
     recommender = trained(name, planted()[:600], Config(max_items=ITEMS), **params)
     rows = {f"i{item}": item_row(recommender, f"i{item}") for item in range(ITEMS)}
-    recommender.add_interaction("u0", "heir", type="impression")  # takes a row, and teaches nothing
+    recommender.add_item("heir")
     evicted = [row for item_id, row in rows.items() if recommender.item(item_id) is None]
     assert item_row(recommender, "heir") in evicted
 
     for table_name, owner, table in tables_of(model_of(recommender)):
-        if table_name in owner.per_item and table_name != "met":
+        if table_name in owner.per_item and table_name not in ("met", "traces"):  # the heir has a date
             assert not any(any(table[row].tobytes()) for row in evicted), table_name
         if name != "blend" and table_name in ("partners", "user_events"):
             assert not any(np.isin(table[row]["item_row"], evicted).any() for row in range(ITEMS)), table_name

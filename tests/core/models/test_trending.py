@@ -24,7 +24,7 @@ def test_a_short_list_gives_what_a_scan_would_through_evictions_and_a_clock_that
 
 def test_a_reason_is_the_lead_in_faded_users_over_the_average_item():
     recommender = Recommender()
-    recommender.add_item("cold", timestamp=START)
+    recommender.apply(Item(name, timestamp=START) for name in ("cold", "warm", "hot"))
     recommender.apply(Interaction(f"u{number}", "hot" if number else "warm", START) for number in range(6))
     lifts = [reason.signals["trending"] for reason in recommender.trending(explain=True).reasons]
     assert lifts == pytest.approx([5 - 2, 1 - 2, 0 - 2], abs=0.01)

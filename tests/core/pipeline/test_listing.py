@@ -105,8 +105,10 @@ def test_a_guest_s_cart_shapes_their_list_and_is_left_out_of_it():
 
 def test_given_candidates_are_reranked_under_the_same_rule():
     recommender = site()
-    given = ["i60", "i61", "i61", "unknown", recommender.seen("u1")[0]]
-    assert recommender.recommend("u1", candidates=given).item_ids == ["i61", "i60"]
+    had = recommender.seen("u1")[0]
+    given = ["i60", "i61", "i61", "unknown", had]
+    assert recommender.recommend("u1", candidates=given).item_ids == [had, "i61", "i60", "unknown"]
+    assert recommender.recommend("u1", candidates=given, include_seen=False).item_ids == ["i61", "i60", "unknown"]
     assert recommender.recommend("u1", candidates=given, category="c0").item_ids == ["i60"]
     assert recommender.recommend("u1", candidates=[]).item_ids == []
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from coawilda.kernels.arrays import Floats, Rows
+from coawilda.data.context import CONTEXT_CODES
+from coawilda.kernels.arrays import Array, Floats, Rows
 from coawilda.kernels.jit import inline, kernel
 from coawilda.steps import HISTORY, STEP, Query, Steps
 
@@ -32,6 +33,14 @@ def checked_history(query: Query, limit: int, depth: int = HISTORY) -> tuple[Row
     return checked_rows(query.history[:depth], limit), np.ascontiguousarray(query.strengths[:depth], np.float32)
 
 
+def checked_query(query: Query, limit: int) -> Query:
+    """For a signal, which may read all of it."""
+    history, strengths = checked_history(query, limit)
+    if not _query_fits(query.seen, query.shown, query.context, limit):
+        raise IndexError(f"a query is outside the {limit} items that the signal has room for")
+    return query._replace(history=history, strengths=strengths, dislikes=checked_rows(query.dislikes, limit))
+
+
 def check_steps(steps: Steps, users: int, items: int) -> None:
     if steps.dtype != STEP or steps.ndim != 1:
         raise ValueError("steps must be a flat array of coawilda.steps.STEP")
@@ -55,10 +64,23 @@ def _all_below(rows: Rows, limit: int) -> bool:
 
 
 @kernel
+def _query_fits(seen: Array, shown: Array, context: Array, limit: int) -> bool:
+    fit = True
+    for had in seen:
+        fit &= 0 <= had.item_row < limit
+    for entry in shown:
+        fit &= 0 <= entry.item_row < limit
+    for code in context:
+        fit &= code < CONTEXT_CODES
+    return fit
+
+
+@kernel
 def _steps_fit(steps: Steps, users: int, items: int) -> bool:
     fit = True
     for step in steps:
-        fit &= (step.serial > 0) & (0 <= step.user_row < users) & (0 <= step.item_row < items)
+        fit &= (step.serial >= 0) & (0 <= step.user_row < users) & (0 <= step.item_row < items)
         fit &= _are_below(step.history, step.history_length, items)
+        fit &= _are_below(step.following, step.following_length, items)
         fit &= _are_below(step.negatives, step.negative_count, items)
     return fit

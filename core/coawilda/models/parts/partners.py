@@ -11,9 +11,7 @@ PARTNER = record_type([("item_row", np.int32), ("weight", np.float32)])
 
 
 def new_lists() -> Ragged:
-    lists = Ragged(PARTNER)
-    lists.warm_up()  # the recommender's own warm-up is too short to leave gaps to close
-    return lists
+    return Ragged(PARTNER)
 
 
 @inline

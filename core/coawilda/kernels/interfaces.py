@@ -1,0 +1,48 @@
+"""Interfaces that kernels and the interpreter call alike.
+
+An interface is a named tuple: an object's `state`, and then its methods, which take that state first. With Python
+methods the interpreter can call it. With compiled ones a kernel can too, through numba's first-class functions. That
+compiles each method once, where a direct call would have numba optimise it again within every caller.
+"""
+
+import warnings
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+from numba.core.errors import NumbaExperimentalFeatureWarning
+
+from coawilda.kernels.jit import IS_COMPILING, callback
+
+Interface = TypeVar("Interface", bound=tuple[Any, ...])
+# By method: an example of what it returns, and examples of its arguments after the state.
+Examples = Mapping[str, tuple[object, tuple[object, ...]]]
+
+warnings.filterwarnings("ignore", "First-class function", NumbaExperimentalFeatureWarning)
+
+
+def interpreted(interface: type[Interface], state: object) -> Interface:
+    return interface(state, *(getattr(type(state), name) for name in _methods(interface)))  # type: ignore[call-arg,arg-type]
+
+
+def compiled(
+    interface: type[Interface], state: Any, examples: Callable[[], Examples], defaults: object = None
+) -> Interface:
+    """`state` is a struct. A method that its class lacks is taken from `defaults`."""
+    owner = type(state.fields if IS_COMPILING else state)
+    functions = [getattr(owner, name, None) or getattr(defaults, name) for name in _methods(interface)]
+    if IS_COMPILING:
+        kind = numba.typeof(state)
+        functions = [_compile(function, kind, examples, function.__name__) for function in functions]
+    return interface(state, *functions)  # type: ignore[call-arg]
+
+
+@cache
+def _compile(function: Any, state: Any, examples: Callable[[], Examples], name: str) -> Any:
+    result, arguments = examples()[name]
+    return callback(getattr(function, "py_func", function), numba.typeof(result)(state, *map(numba.typeof, arguments)))
+
+
+def _methods(interface: Any) -> tuple[str, ...]:
+    return interface._fields[1:]  # type: ignore[no-any-return]

@@ -1,0 +1,81 @@
+"""Test, record, learn: the loop that every interaction goes through, and the two entries to compiled code."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coawilda.data.facts import FactArrays
+from coawilda.kernels.arrays import Array, Rows
+from coawilda.kernels.jit import kernel
+from coawilda.kernels.structs import struct
+from coawilda.learning.sampler import SamplerArrays, take_steps
+from coawilda.models.trending import TrendingArrays
+from coawilda.pipeline.pipeline import Scored, Scorer, rank_in_list, top_items
+from coawilda.pipeline.query import Request, request_before
+from coawilda.steps import Steps
+
+
+class Trainer(NamedTuple):
+    """What the loop needs of a model; see `kernels.interfaces`."""
+
+    state: Any
+    # Trains on the touches that are about to be recorded, and says how many may be before it must hear of them.
+    look_ahead: Callable[[Any, FactArrays, Array, Array, int, float], int]
+    # Hears of the touches that were recorded: their showings, and the steps that they led to.
+    train: Callable[[Any, FactArrays, Array, Array, Steps], None]
+
+
+@struct
+class Tables(NamedTuple):
+    """All that the loop reads and writes."""
+
+    facts: FactArrays
+    sampler: SamplerArrays
+    trending: TrendingArrays
+    scorer: Scorer
+    trainer: Trainer
+    closed: Array  # scratch, for the filter
+    showings: Array  # scratch, for a run of touches
+    steps: Steps
+
+
+def learn_touches(tables: Tables, touches: Array, received: float, depths: Rows, ranks: Rows) -> int:
+    """Returns how many were retries. A touch whose place has a depth is first ranked in a list of that length."""
+    facts, sampler, trainer, closed = tables.facts, tables.sampler, tables.trainer, tables.closed
+    trending, showings, steps = tables.trending, tables.showings, tables.steps
+    start = retries = 0
+    while start < len(touches):
+        touch, serial = touches[start], sampler.tally[0].steps
+        if len(depths) and touch.place >= 0 and depths[touch.place]:
+            request = request_before(facts, touch, np.int64(depths[touch.place]), serial, received, False)
+            ranks[touch.place] = rank_in_list(facts, closed, tables.scorer, request, touch.item_row)
+        run = touches[start : _next_test(touches, start, depths)]
+        run = run[: trainer.look_ahead(trainer.state, facts, closed, run, serial, received)]
+        count = take_steps(facts, sampler, trending, run, showings, steps)
+        trainer.train(trainer.state, facts, run, showings, steps[:count])
+        start, retries = start + len(run), retries + _retries(run)
+    return retries
+
+
+@kernel
+def _next_test(touches: Array, start: int, depths: Rows) -> int:
+    for place in range(start + 1, len(touches) if len(depths) else 0):
+        if depths[touches[place].place]:
+            return place
+    return len(touches)
+
+
+@kernel
+def _retries(touches: Array) -> int:
+    count = 0
+    for touch in touches:
+        count += touch.is_retry
+    return count
+
+
+def list_top_items(tables: Tables, request: Request) -> Scored:
+    return top_items(tables.facts, tables.closed, tables.scorer, request)
+
+
+compiled_learn_touches, compiled_top_items = kernel(learn_touches), kernel(list_top_items)

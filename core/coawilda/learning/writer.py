@@ -1,0 +1,243 @@
+"""Applies events in order. Interactions are encoded and gathered into runs for the kernels."""
+
+import math
+import struct
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from coawilda.data.context import NO_CONTEXT, encode_context
+from coawilda.data.event_types import IMPRESSION, meaning_of
+from coawilda.data.facts import TOUCH
+from coawilda.data.feedback import VIEW
+from coawilda.data.histories import is_recorded, sum_up_users
+from coawilda.data.ids import long_hash, short_hash
+from coawilda.data.retries import tag_of
+from coawilda.data.values import EARLIEST_TIME, LATEST_TIME, to_id, to_number, to_seconds
+from coawilda.errors import InputError
+from coawilda.events import (
+    Event,
+    Interaction,
+    InteractionDeletion,
+    Item,
+    ItemDeletion,
+    ItemPatch,
+    Scenario,
+    ScenarioDeletion,
+    UserDeletion,
+    UserMerge,
+)
+from coawilda.kernels.arrays import NO_ROWS, Rows
+from coawilda.learning.item_writer import ItemWriter, surplus
+from coawilda.learning.runtime import RUN, Runtime
+
+_pack_touch = struct.Struct(f"=diiiIHH????{len(NO_CONTEXT)}s").pack  # as `TOUCH` lays it out
+_FULL = RUN * TOUCH.itemsize
+
+
+class Applied(NamedTuple):
+    accepted: int
+    duplicates: int  # retries, and events from before their user's erasure
+
+
+class Writer:
+    """A run is learned before any other event and before an eviction, so how events were batched never matters."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._facts, self._learner = runtime, runtime.facts, runtime.learner
+        self.items = ItemWriter(runtime, self._flush)
+        self._run = bytearray()  # of touches
+        self._received = math.inf
+        self._duplicates = 0
+        self._depths = self._ranks = NO_ROWS  # by place, during `test_then_apply`
+
+    def apply(self, events: Iterable[Event], received: float | None) -> Applied:
+        """If an event is refused, those before it have been applied."""
+        self._received, self._duplicates, place = math.inf if received is None else float(received), 0, -1
+        try:
+            for place, event in enumerate(events):
+                if isinstance(event, Interaction):
+                    self._add(event, place)
+                else:
+                    self._flush()
+                    self._change(event, received)
+        finally:
+            self._flush()
+        return Applied(place + 1 - self._duplicates, self._duplicates)
+
+    def test_then_apply(self, events: Sequence[Event], depths: Rows) -> Rows:
+        self._depths, self._ranks = depths, np.zeros_like(depths)
+        try:
+            self.apply(events, None)
+            return self._ranks
+        finally:
+            self._depths = self._ranks = NO_ROWS
+
+    def is_duplicate(self, event: Interaction) -> bool:
+        facts, time = self._facts, event.timestamp
+        if time is not None and time <= facts.erasures.latest and self._was_erased(event, time):
+            return True
+        if event.event_id is None or event.event_id in facts.event_ids:
+            return event.event_id is not None
+        user_row, item_row = facts.users.ids.rows.get(event.user_id), facts.catalogue.ids.rows.get(event.item_id)
+        if time is None or user_row is None or item_row is None:
+            return False
+        return is_recorded(facts.users.histories[user_row], item_row, time, tag_of(long_hash(event.event_id)))
+
+    def _add(self, event: Interaction, place: int) -> None:
+        facts, time, tag = self._facts, event.timestamp, 0
+        if time is None:
+            time = math.nan if self._received == math.inf else self._received
+        elif not (isinstance(time, int | float) and EARLIEST_TIME <= time <= LATEST_TIME):
+            time = to_seconds(time)
+        user_row, item_row = facts.users.ids.rows.get(event.user_id), facts.catalogue.ids.rows.get(event.item_id)
+        code = facts.feedback.codes.get(event.type if event.rating is None else (event.type, event.rating))
+        if user_row is None or item_row is None or code is None or event.item_ids:
+            event = _checked(event)
+        context = encode_context(event.context) if event.context else NO_CONTEXT
+        list_key = short_hash(to_id(event.recommendation_id)) if event.recommendation_id else 0
+
+        if event.timestamp is not None and time <= facts.erasures.latest and self._was_erased(event, time):
+            self._duplicates += 1
+            return
+        if event.event_id is not None:
+            hashed = long_hash(to_id(event.event_id))
+            if not facts.event_ids.admit(hashed, facts.config.max_event_ids):
+                self._duplicates += 1
+                return
+            tag = 0 if event.timestamp is None or event.item_ids else tag_of(hashed)
+
+        time = min(time, self._received)  # a fast clock must not outrun everyone else
+        if facts.scenarios.is_active:
+            self._tell_scenarios(event, time)
+        user_row = self._user_row(event.user_id) if user_row is None else user_row
+        code = self._code(event) if code is None else code
+        if event.item_ids:
+            self._add_list(event.item_ids, time, user_row, place, list_key, code, context)
+            return
+        item_row = self.items.row_for(event.item_id) if item_row is None else item_row
+        self._run += _pack_touch(time, user_row, item_row, place, list_key, code, tag, 0, 0, 0, 0, context)
+        if len(self._run) == _FULL:
+            self._flush()
+
+    def _tell_scenarios(self, event: Interaction, time: float) -> None:
+        facts = self._facts
+        if math.isnan(time):
+            self._flush()  # so that the clock is up to date
+        weight = facts.feedback.weight_of(event.type, event.rating)
+        facts.scenarios.observe(event, weight, facts.now if math.isnan(time) else time)
+
+    def _add_list(
+        self, item_ids: Sequence[str], time: float, user_row: int, place: int, key: int, code: int, context: bytes
+    ) -> None:
+        rows, run, is_more = self._facts.catalogue.ids.rows, self._run, False
+        for item_id in item_ids:
+            if (item_row := rows.get(item_id)) is None:
+                item_row = self.items.row_for(to_id(item_id))
+            run += _pack_touch(time, user_row, item_row, place, key, code, 0, not is_more, is_more, 0, 0, context)
+            is_more = True
+            if len(run) == _FULL:
+                self._flush()
+
+    def _flush(self) -> None:
+        if self._run:
+            touches = np.frombuffer(self._run.copy(), TOUCH)
+            self._run.clear()
+            self._duplicates += self._runtime.learn(touches, self._received, self._depths, self._ranks)
+
+    def _was_erased(self, event: Interaction, time: float) -> bool:
+        erasures = self._facts.erasures
+        return erasures.covers(event.user_id, time) or erasures.covers(_pair(event.user_id, event.item_id), time)
+
+    def _change(self, event: Event, received: float | None) -> None:
+        match event:
+            case Item():
+                self.items.put(event, received)
+            case ItemPatch():
+                self.items.patch(event, received)
+            case ItemDeletion():
+                self.items.delete(event)
+            case InteractionDeletion():
+                self._erase_events(to_id(event.user_id), to_id(event.item_id), received)
+            case UserDeletion():
+                self._erase_user(to_id(event.user_id), received)
+            case UserMerge():
+                self._merge_users(to_id(event.user_id), to_id(event.source_id))
+            case Scenario() | ScenarioDeletion():
+                facts = self._facts
+                facts.scenarios.apply(event, facts.now if received is None and facts.has_time else received)
+            case _:
+                raise InputError(f"{event!r:.60} is not an event")
+
+    def _erase_events(self, user_id: str, item_id: str, received: float | None) -> None:
+        facts = self._facts
+        self._leave_tombstone(_pair(user_id, item_id), received)
+        facts.scenarios.forget_item(user_id, item_id)
+        user_row, item_row = facts.users.ids.rows.get(user_id), facts.catalogue.ids.rows.get(item_id)
+        if user_row is not None and item_row is not None:
+            self._run += _pack_touch(math.nan, user_row, item_row, -1, 0, VIEW, 0, 0, 0, True, 0, NO_CONTEXT)
+            self._flush()
+
+    def _erase_user(self, user_id: str, received: float | None) -> None:
+        self._leave_tombstone(user_id, received)
+        self._facts.scenarios.forget_user(user_id)
+        self._forget_users(self._facts.users.ids.known_rows([user_id]))
+
+    def _leave_tombstone(self, name: str, received: float | None) -> None:
+        facts = self._facts
+        facts.erasures.add(name, facts.now if received is None else received, facts.config.max_users)
+
+    def _merge_users(self, user_id: str, source_id: str) -> None:
+        facts, users = self._facts, self._facts.users
+        if user_id != source_id:
+            facts.scenarios.merge_users(user_id, source_id)
+        source, row = users.ids.rows.get(source_id), users.ids.rows.get(user_id)
+        if source is None or source == row:
+            return
+        if row is None:
+            users.ids.rename(source, user_id)
+            return
+        users.absorb(row, source, facts.config)
+        self._runtime.lose_room()
+        sum_up_users(facts.arrays().histories, np.array([row], np.int32))
+        self._learner.model.merge_users(row, source)
+        self._forget_users(np.array([source], np.int32))
+
+    def _code(self, event: Interaction) -> int:
+        code = self._facts.feedback.code(event.type, event.rating)
+        self._runtime.refresh()
+        return code
+
+    def _user_row(self, user_id: str) -> int:
+        users = self._facts.users
+        if (row := users.ids.rows.get(user_id)) is not None:
+            return row
+        if count := surplus(len(users.ids.rows), self._facts.config.max_users):
+            self._flush()
+            self._forget_users(users.idlest(count))
+        row = users.ids.add(user_id)
+        if row >= self._runtime.user_room:
+            self._runtime.reserve()
+        users.open(row, user_id)
+        return row
+
+    def _forget_users(self, rows: Rows) -> None:
+        self._facts.users.release(rows)
+        self._learner.model.forget_users(rows)
+
+
+def _checked(event: Interaction) -> Interaction:
+    """An event from the library may hold anything. Ids that are already known need no check."""
+    if event.item_ids and (event.item_id or meaning_of(to_id(event.type)) != IMPRESSION):
+        raise InputError("item_ids takes the place of item_id, and only in an impression")
+    user_id, item_id = to_id(event.user_id), "" if event.item_ids else to_id(event.item_id)
+    rating = None if event.rating is None else to_number(event.rating, "rating")
+    if user_id is event.user_id and item_id == event.item_id and to_id(event.type) is event.type and rating is None:
+        return event
+    return replace(event, user_id=user_id, item_id=item_id, type=to_id(event.type), rating=rating)
+
+
+def _pair(user_id: str, item_id: str) -> str:
+    return f"\0{len(user_id)}\0{user_id}{item_id}"

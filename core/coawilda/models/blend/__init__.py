@@ -1,1 +1,0 @@
-"""The default model: signals that describe each candidate, and a small network that learns to weigh them."""

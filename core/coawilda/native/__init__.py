@@ -1,1 +1,0 @@
-"""What we teach numba: ordinary objects, their methods, and vector instructions."""

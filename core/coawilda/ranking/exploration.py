@@ -1,0 +1,92 @@
+"""Exploration: noise and a bonus on the scores, in proportion to what is uncertain and to how closed the loop is.
+
+The noise is a hash of the seed, the user, the item and the log's position, so the same log gives the same lists. It is
+also a randomised experiment. If lists cause the clicks, chosen items had more than their share of good luck; if users
+find items on their own, they had not. That measures how closed the loop is, with no help from the site.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coawilda.kernels.arrays import Array, Floats, Rows, record_type
+from coawilda.kernels.jit import inline, jitable
+from coawilda.kernels.knobs import knob
+from coawilda.kernels.numeric import ONE, random_below, rough_log2, scramble
+from coawilda.kernels.structs import struct
+from coawilda.steps import Selection
+
+LOOP = record_type([("luck", "f8"), ("choices", "f8"), ("users", "i8")])
+EVIDENCE = record_type([("expected", "f4"), ("choices", "f4")])
+_MEMORY = 2000.0  # in choices
+
+
+@struct
+class Exploration(NamedTuple):
+    loop: Array  # the summed luck of recent choices, their number, and how many users there have been
+    evidence: Array  # by item: the clicks expected from its impressions, and the times it was chosen without one
+    seed: int
+
+
+@inline
+def loop_closure(loop: Array) -> float:
+    """From 0, if lists cause none of the choices, to 1. Luck within two standard errors of none counts as none."""
+    luck, choices = loop[0].luck, loop[0].choices + 1
+    return float(min(max(luck - 2 * np.sqrt(choices), 0.0) / choices / knob(110, 0.3), 1.0))
+
+
+@inline
+def draw_key(exploration: Exploration, user_key: int, serial: int) -> int:
+    """It stays the same from a list to its click, and changes before most users are back."""
+    bits = max(int(rough_log2(1 + exploration.loop[0].users)) - 5, 3)
+    return scramble(user_key + (exploration.seed << 32), (serial >> bits << 6) + bits)
+
+
+@inline
+def count_choice(exploration: Exploration, key: int, item_row: int, was_prompted: bool) -> None:
+    loop, keep = exploration.loop[0], 1 - 1 / _MEMORY
+    loop.luck = keep * loop.luck + (_uniform(np.uint32(key), np.uint32(item_row)) - 0.5) * np.sqrt(12.0)
+    loop.choices = keep * loop.choices + 1
+    exploration.evidence[item_row].choices += not was_prompted
+
+
+@jitable
+def add_exploration(
+    exploration: Exploration, key: int, strength: float, informed: float, candidates: Rows, scores: Floats
+) -> None:
+    """`informed` is from 0 to 1: how well impressions tell what users were shown.
+
+    Without them only noise can keep a user from getting the same list again and again, so there is much more of it.
+    """
+    closure = loop_closure(exploration.loop)
+    noise = np.float32(
+        strength * (knob(111, 0.05) + closure * (informed * knob(112, 0.2) + (1 - informed) * knob(113, 1.5)))
+    )
+    bonus = np.float32(strength * closure * (informed * knob(114, 0.3) + (1 - informed) * knob(115, 0.0)))
+    doubts, per_click = np.empty(len(candidates), np.float32), np.float32(knob(116, 1.0))
+    for place in range(len(candidates)):
+        evidence = exploration.evidence[np.uint32(candidates[place])]
+        doubts[place] = per_click * evidence.expected + np.float32(knob(117, 0.0)) * evidence.choices
+    for place in range(len(candidates)):
+        gumbel = -rough_log2(-rough_log2(_uniform(np.uint32(key), np.uint32(candidates[place])))) * np.float32(0.693)
+        scores[place] += (noise * min(gumbel, np.float32(6)) + bonus) / np.sqrt(ONE + doubts[place])
+
+
+@jitable
+def random_rows(exploration: Exploration, key: int, selection: Selection, item_rows: int, width: int) -> Rows:
+    """Candidates that no signal would retrieve, since nothing is known of them."""
+    pool = len(selection.rows) if len(selection.mask) else item_rows
+    rows = np.empty(int(width * knob(118, 1.0) * loop_closure(exploration.loop)) if pool else 0, np.int32)
+    for place in range(len(rows)):
+        drawn = random_below(pool, key, place)
+        rows[place] = selection.rows[drawn] if len(selection.mask) else drawn
+    return rows
+
+
+@inline
+def _uniform(key: np.uint32, row: np.uint32) -> np.float32:
+    """Between 0 and 1, neither included. It is in 32 bits, so that it vectorises."""
+    bits = np.uint32(np.uint32(row * np.uint32(0x9E3779B1)) + key)
+    bits = np.uint32(np.uint32(bits ^ np.uint32(bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    bits = np.uint32(np.uint32(bits ^ np.uint32(bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    return (np.float32(np.int32(bits >> np.uint32(16))) + np.float32(0.5)) * np.float32(2.0**-16 * 0.9999)

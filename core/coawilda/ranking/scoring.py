@@ -1,0 +1,126 @@
+"""The blend as the pipeline sees it: its signals retrieve and give features, and its networks rank."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import literal_unroll
+
+from coawilda.kernels.arrays import Array, Floats, Rows, Table
+from coawilda.kernels.jit import inline, jitable, kernel
+from coawilda.kernels.knobs import knob
+from coawilda.kernels.numeric import copy_rows
+from coawilda.kernels.structs import struct
+from coawilda.pipeline.query import Request
+from coawilda.ranking.choices import ChoiceModel
+from coawilda.ranking.clicks import ClickModel, share_of_clicks
+from coawilda.ranking.exploration import Exploration, add_exploration, draw_key, random_rows
+from coawilda.ranking.network import BLOCK, SERVING, add_scores
+from coawilda.steps import Query
+
+COLUMNS = 65 * BLOCK  # candidates whose features are worked out together; not a power of two, for the cache's sake
+
+
+class Rankers(NamedTuple):
+    choices: ChoiceModel
+    clicks: ClickModel
+    exploration: Exploration
+
+
+@struct
+class BlendScorer(NamedTuple):
+    signals: Any  # a tuple of `SignalCalls`
+    bounds: Array  # where each signal's features begin
+    table: Table  # scratch: the features of the latest candidates
+    active: Rows  # scratch: which of its lines were filled, and last, how many
+    rankers: Rankers
+
+    def prepare(self, query: Query) -> None:
+        signals = self.signals
+        for signal in literal_unroll(signals):
+            signal.prepare(signal.state, query)
+
+    def retrieve(self, query: Query, request: Request, width: int) -> Rows:
+        signals, number = self.signals, 0
+        rows = _explored_rows(self.rankers, request, query.item_rows, width)
+        for signal in literal_unroll(signals):
+            reach = _reach(self.rankers.choices.influence, self.bounds, number) if len(query.history) > 2 else 1.0
+            rows = _joined(rows, signal.retrieve(signal.state, query, request.selection, int(width * reach)))
+            number += 1
+        return rows
+
+    def score(self, query: Query, request: Request, candidates: Rows) -> Floats:
+        scores = np.zeros(len(candidates) + BLOCK, np.float32)
+        for start in range(0, len(candidates), COLUMNS):
+            part = candidates[start : start + COLUMNS]
+            _rank(self.rankers, request, self.table, describe(self, query, part), part, scores[start:])
+        return scores[: len(candidates)]
+
+
+@jitable
+def describe(scorer: BlendScorer, query: Query, candidates: Rows) -> Rows:
+    """Fill `table` for up to `COLUMNS` candidates, and return the lines that were filled."""
+    signals, bounds, features, active = scorer.signals, scorer.bounds, scorer.table, scorer.active
+    number = count = 0
+    for signal in literal_unroll(signals):
+        lines = signal.features(signal.state, query, candidates, _lines_of(features, bounds, number))
+        count = _activate(active, count, bounds, number, lines)
+        number += 1
+    active[-1] = count
+    return active[:count]
+
+
+@inline
+def _lines_of(features: Table, bounds: Array, number: int) -> Table:
+    return features[bounds[number] : bounds[number + 1]]
+
+
+@inline
+def _activate(active: Rows, count: int, bounds: Array, number: int, lines: int) -> int:
+    for line in range(lines):
+        active[count + line] = bounds[number] + line
+    return count + lines
+
+
+@kernel
+def _rank(rankers: Rankers, request: Request, features: Table, active: Rows, candidates: Rows, scores: Floats) -> None:
+    blocks, informed = scores[: -(-len(candidates) // BLOCK) * BLOCK], click_share(rankers.clicks.tally)
+    if informed < 1:
+        add_scores(rankers.choices.network[SERVING], features, active, 1 - informed, blocks)
+    if informed > 0:
+        add_scores(rankers.clicks.network[SERVING], features, active, informed, blocks)
+    if request.explore > 0:
+        key = draw_key(rankers.exploration, request.user_key, request.serial)
+        add_exploration(rankers.exploration, key, request.explore, informed, candidates, scores)
+
+
+@inline
+def click_share(tallies: Array) -> float:
+    """Rounded at the ends, where running both networks would change nothing."""
+    return min(max(1.06 * share_of_clicks(tallies) - 0.03, 0.0), 1.0)
+
+
+@kernel
+def _explored_rows(rankers: Rankers, request: Request, item_rows: int, width: int) -> Rows:
+    key = draw_key(rankers.exploration, request.user_key, request.serial)
+    return random_rows(rankers.exploration, key, request.selection, item_rows, int(width * request.explore))
+
+
+@kernel
+def _reach(influence: Floats, bounds: Array, number: int) -> float:
+    """How much of a short list a signal may fill: more, the more it has lifted the items that were chosen."""
+    own = total = 0.0
+    for each in range(len(bounds) - 1):
+        lift = 0.0
+        for feature in range(bounds[each], bounds[each + 1]):
+            lift += influence[feature]
+        own, total = abs(lift) if each == number else own, total + abs(lift)
+    return min(knob(3, 0.3) + knob(4, 2.5) * own / total, 1.5) if total > 0.1 else 1.0
+
+
+@kernel
+def _joined(first: Rows, second: Rows) -> Rows:
+    if len(second) == 0:
+        return first
+    rows = np.empty(len(first) + len(second), np.int32)
+    copy_rows(second, rows[copy_rows(first, rows) :])
+    return rows

@@ -1,0 +1,1 @@
+"""Makes each kind of list, from the options of a caller to ids, scores and reasons."""

@@ -1,0 +1,81 @@
+"""How alike items are, and the "read next" list that is both on topic and current."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coawilda.kernels.arrays import NO_ROWS, Floats, Rows, Table
+from coawilda.kernels.interfaces import interpreted
+from coawilda.kernels.jit import kernel
+from coawilda.kernels.knobs import knob
+from coawilda.kernels.top_k import best
+from coawilda.learning.adapters import ModelScorer
+from coawilda.learning.runtime import Runtime
+from coawilda.models.checked import likeness_by
+from coawilda.pipeline.pipeline import Scored, Scorer, short_list
+from coawilda.pipeline.query import Request
+from coawilda.ranking.blend import Blend
+from coawilda.steps import STRANGER, Query
+
+# How much each measure counts. Topics and categories are coarse beside shared words and shared readers.
+_WEIGHTS = {"topics": knob(120, 0.25), "categories": knob(121, 0.3), "covisits": knob(122, 1), "text": knob(123, 1)}
+
+
+def likeness(runtime: Runtime, rows: Rows, others: Rows) -> dict[str, Table]:
+    """By measure, how alike each of `rows` and each of `others` are. Each is from 0 to about 1."""
+    facts, learner, model = runtime.facts, runtime.learner, runtime.learner.model
+    serial = learner.sampler.serial
+    query = Query(STRANGER, rows[:0], np.zeros(0, np.float32), facts.now, serial, item_rows=facts.item_rows)
+    tables = (
+        model.likeness(query, rows, others) if isinstance(model, Blend) else likeness_by(model, query, rows, others)
+    )
+    tables["topics"] = _shared_topics(learner.mixtures, rows, others)
+    return {name: table * np.float32(_WEIGHTS[name]) if name in _WEIGHTS else table for name, table in tables.items()}
+
+
+def read_next(runtime: Runtime, request: Request) -> Scored:
+    """The best items to follow the last of `request.recent`.
+
+    The blend knows what a visitor is likely to choose next, which alone would mostly be the front page. Likeness alone
+    would reach for anything in the archive. So the score is the log of their product.
+    """
+    if isinstance(runtime.learner.model, Blend):
+        _, _, candidates, likely, _ = runtime.top(request._replace(length=request.length + 10))
+    else:
+        tables = runtime.tables
+        wide = request._replace(length=4 * request.length)
+        candidates, likely = (
+            short_list(tables.facts, tables.closed, interpreted(Scorer, _Proposer(tables.scorer.state)), wide)[1],
+            0,
+        )
+    alike = sum(likeness(runtime, request.recent[-1:], candidates).values())[0]
+    scores: Floats = (knob(124, 0.5) * likely + knob(125, 2) * np.log(alike + knob(126, 0.05))).astype(np.float32)
+    places = best(scores, candidates, request.length)
+    return Scored(candidates[places], scores[places], candidates, scores, False)
+
+
+class _Proposer(NamedTuple):
+    """A model's short list for an item, or else all items: what is trending says nothing of likeness."""
+
+    scorer: ModelScorer
+
+    def prepare(self, query: Query) -> None:
+        self.scorer.prepare(query)
+
+    def retrieve(self, query: Query, request: Request, width: int) -> Rows:
+        return NO_ROWS if self.scorer.is_falling_back else self.scorer.retrieve(query, request, width)
+
+    def score(self, query: Query, request: Request, candidates: Rows) -> Floats:
+        return np.zeros(len(candidates), np.float32)
+
+
+@kernel
+def _shared_topics(mixtures: Table, rows: Rows, others: Rows) -> Table:
+    shared = np.empty((len(rows), len(others)), np.float32)
+    for line in range(len(rows)):
+        for place in range(len(others)):
+            overlap = np.float32(0)
+            for topic in range(mixtures.shape[1]):
+                overlap += min(mixtures[np.uint32(rows[line]), topic], mixtures[np.uint32(others[place]), topic])
+            shared[line, place] = overlap
+    return shared

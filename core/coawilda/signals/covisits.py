@@ -1,0 +1,148 @@
+"""Items that people take to close together."""
+
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from coawilda.config import Config
+from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
+from coawilda.kernels.jit import kernel
+from coawilda.kernels.knobs import knob
+from coawilda.kernels.partners import forget_partners, strengthen, weight_between
+from coawilda.kernels.ragged import Lists, Ragged
+from coawilda.kernels.simd import load, store, vector_of
+from coawilda.kernels.structs import struct
+from coawilda.models.component import Params
+from coawilda.signals.base import Signal, log_feature
+from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, close, reach
+from coawilda.steps import FOLLOWING, HISTORY, Query, Selection, Steps
+
+_PARTNER = record_type([("item_row", "i4"), ("weight", "f4")])
+_BLANK = np.zeros(1, _PARTNER)
+_MOST_PARTNERS = 256
+_HALF_APART = 4.0  # a pair this many steps apart counts half
+_BACKWARDS = 0.7
+_FULL = 2.0**14  # an item with this much weight halves it all, so that old partners can be overtaken
+_DEPTH = 20  # of the history that a list looks at
+_DISLIKES = 8
+_FAST_FADE = 0.6  # per step back in it
+_LATEST, _EARLIER, _SQUARES, _DISLIKED = range(4)
+
+
+@struct
+class CovisitArrays(NamedTuple):
+    partners: Lists
+    totals: Floats
+    sums: SumsArrays
+    fade: float
+
+    @kernel
+    def learn(self, steps: Steps) -> None:
+        partners, totals = self.partners, self.totals
+        for step in steps:
+            pairs = step.history_length + step.following_length if step.gain > 0 else 0
+            for turn in range(2 * pairs):  # each pair both ways
+                is_earlier = turn // 2 < step.history_length
+                apart = turn // 2 if is_earlier else turn // 2 - step.history_length
+                other = step.history[apart] if is_earlier else step.following[apart]
+                row, partner = (other, step.item_row) if turn % 2 else (step.item_row, other)
+                if row == partner:
+                    continue
+                share = (1.0 if is_earlier == (turn % 2 == 1) else _BACKWARDS) * _HALF_APART / (_HALF_APART + apart)
+                weight = np.float32(min(step.gain, 3) * share)
+                totals[row] += weight
+                if totals[row] > _FULL:
+                    totals[row] /= 2
+                    for place in range(partners.spans[row].length):
+                        partners.values[partners.spans[row].start + place].weight /= 2
+                strengthen(partners, row, partner, weight, totals[row], int(knob(10, _MOST_PARTNERS)), _BLANK)
+
+    @kernel
+    def prepare(self, query: Query) -> None:
+        partners, sums, marks = self.partners, self.sums.values, self.sums.marks
+        clear(self.sums)
+        liked, fast_fade, slow_fade = min(len(query.history), int(knob(11, _DEPTH))), 1.0, 1.0
+        for index in range(liked + min(len(query.dislikes), _DISLIKES)):
+            row = query.history[index] if index < liked else query.dislikes[index - liked]
+            damping = (600 / (self.totals[row] + 40)) ** knob(12, 0.8)  # popular items go with everything
+            strength = query.strengths[index] * damping if index < liked else 0.0
+            fast, slow = strength * fast_fade, strength * slow_fade
+            fast_fade, slow_fade = fast_fade * knob(13, _FAST_FADE), slow_fade * self.fade
+            by_weight = vector_of(fast, slow, 0, damping * (index >= liked))
+            by_square = vector_of(0, 0, slow * slow, 0)
+            span = partners.spans[row]
+            for place in range(span.start, span.start + span.length):
+                slot = partners.values[np.uint64(place)]
+                partner, weight = np.uint32(slot.item_row), slot.weight
+                reach(marks, partner)
+                store(sums, (partner, 0), load(sums, (partner, 0), 4) + weight * (by_weight + weight * by_square))
+        close(self.sums)
+
+    @kernel
+    def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
+        sums, rows = self.sums.values, self.sums.rows[: self.sums.count[0]]
+        merits = np.empty(len(rows), np.float32)
+        for place in range(len(rows)):
+            row = np.uint32(rows[place])
+            merit = sums[row, _LATEST] + sums[row, _EARLIER]
+            merits[place] = merit * merit * sums[row, _SQUARES] / (self.totals[row] + np.float32(20))
+        return best_reached(merits, rows, selection, 2 * width + query.seen_count // 4)
+
+    @kernel
+    def features(self, query: Query, candidates: Rows, out: Table) -> int:
+        sums, count = self.sums.values, len(candidates)
+        for place in range(count):
+            row = np.uint32(candidates[place])
+            out[0, place], out[1, place] = sums[row, _LATEST], sums[row, _EARLIER]
+            out[2, place], out[4, place] = sums[row, _SQUARES], sums[row, _DISLIKED]
+            out[3, place] = self.totals[row] + np.float32(20)
+        for place in range(count):
+            total = out[3, place]
+            out[2, place] = log_feature(np.sqrt(out[2, place] / total) * np.float32(1 / 0.03))
+            out[3, place] = log_feature((out[0, place] + out[1, place]) / total * np.float32(1 / 0.003))
+            out[4, place] = log_feature(out[4, place] / total * np.float32(1 / 0.01))
+            out[0, place] = log_feature(out[0, place] * np.float32(1 / 0.1))
+            out[1, place] = log_feature(out[1, place] * np.float32(1 / 0.3))
+        return 5 if len(query.dislikes) else 4
+
+    @kernel
+    def likeness(self, rows: Rows, others: Rows) -> Table:
+        alike = np.empty((len(rows), len(others)), np.float32)
+        for line in range(len(rows)):
+            for place in range(len(others)):
+                row, other = rows[line], others[place]
+                scale = np.sqrt((self.totals[row] + 10) * (self.totals[other] + 10))
+                alike[line, place] = np.sqrt(weight_between(self.partners, row, other) / scale)
+        return alike
+
+
+class Covisits(Signal):
+    """Counts pairs of items that lie near each other in someone's history, and adds up what a history is paired with."""
+
+    priors: ClassVar = {
+        "latest items": 0.5,
+        "earlier items": 0.3,
+        "strongest link": 0.3,
+        "beyond popularity": 0.3,
+        "disliked items": -1.0,
+    }
+    per_item = saved = ("partners", "totals")
+
+    def __init__(self, params: Params, config: Config) -> None:
+        super().__init__(params, config)
+        self.partners, self.totals = Ragged(_PARTNER), np.zeros(0, np.float32)
+        self._sums = Sums(4)
+
+    def arrays(self) -> CovisitArrays:
+        return CovisitArrays(self.partners.lists, self.totals, self._sums.arrays, self._params.covisit_fade)
+
+    def reserve(self, users: int, items: int) -> None:
+        super().reserve(users, items)
+        self._sums.reserve(items)
+
+    def make_room(self, steps: int) -> None:
+        self.partners.make_room(steps * (HISTORY + FOLLOWING + 2) * 2 * int(knob(10, _MOST_PARTNERS)))
+
+    def forget_items(self, gone: Array) -> None:
+        super().forget_items(gone)
+        forget_partners(self.partners, gone)

@@ -1,0 +1,247 @@
+"""Words and categories that a candidate shares with what the user liked, disliked, clicked or passed over.
+
+An item is the unit vector of its strongest TF-IDF terms. Terms are hashed, so there is no vocabulary to bound.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from coawilda.config import Config
+from coawilda.kernels.arrays import Array, Rows, State, Table
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.knobs import knob
+from coawilda.kernels.numeric import ONE, rough_log2
+from coawilda.kernels.ragged import Lists
+from coawilda.kernels.simd import load, spread, store, vector_of
+from coawilda.kernels.structs import struct
+from coawilda.kernels.top_k import roughly_best
+from coawilda.models.component import Params
+from coawilda.signals.base import Signal, log_feature
+from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, close, reach
+from coawilda.signals.term_index import POSTINGS, SLOTS, TERM, TERMS, WEIGHT_UNIT, TermIndex, hash_of
+from coawilda.steps import HISTORY, Outcome, Query, Selection
+
+_PROFILE_UNIT = 2000  # a whole history on one term must fit 16 bits
+_DEPTH, _SHOWN, _DISLIKES = 24, 200, 16  # how much of the user's past a list looks at
+# A query reads the latest of a term's items: more in a larger catalogue, where more items share each term.
+_FEWEST_READ, _ITEMS_PER_READ = 64, 1000
+_PASSED, _CLICKED, _DISLIKED = range(3)
+_EXPECTED, _CLICKS, _LIFT = range(3)
+_LIKED_TERMS, _ANSWERED_TERMS, _OUTCOMES = range(3)
+
+
+@struct
+class TermArrays(NamedTuple):
+    terms: Array
+    postings: Lists
+    appeal: Table  # by slot: the clicks expected of items with the term, those they got, and the log of the ratio
+    counts: Array  # of `liked_terms`, of `answered_slots`, and of the outcomes ever counted
+    # For the prepared query, by slot: the weight in its history, and in what it was shown or disliked.
+    liked: Array
+    answers: Table
+    liked_terms: Array
+    answered_slots: Array
+    sums: SumsArrays
+    fade: float
+
+    @kernel
+    def observe(self, outcome: Outcome) -> None:
+        self.counts[_OUTCOMES] += self.terms[outcome.item_row, 0].weight > 0
+        for index in range(TERMS):
+            term = self.terms[outcome.item_row, index]
+            if term.weight == 0:
+                break
+            slot, share = term.slot, term.weight / WEIGHT_UNIT
+            keep = 0.5 if self.appeal[slot, _EXPECTED] > 200 else 1.0  # so that it can change
+            expected = keep * self.appeal[slot, _EXPECTED] + share * outcome.expected
+            clicks = keep * self.appeal[slot, _CLICKS] + share * outcome.clicks
+            lift = rough_log2((clicks + knob(50, 2)) / (expected + knob(50, 2)))
+            store(self.appeal, (slot, 0), vector_of(expected, clicks, lift, 0))
+
+    @kernel
+    def prepare(self, query: Query) -> None:
+        terms, liked, answers = self.terms, self.liked, self.answers
+        for place in range(self.counts[_LIKED_TERMS]):
+            liked[self.liked_terms[place].slot] = 0
+        share, count = _PROFILE_UNIT / WEIGHT_UNIT, 0
+        for index in range(min(len(query.history), _DEPTH)):
+            row, scale = query.history[index], np.float32(share * min(query.strengths[index], np.float32(3)))
+            for place in range(TERMS):
+                term = terms[row, place]
+                if term.weight == 0:
+                    break
+                before, weight = liked[term.slot], np.uint16(scale * term.weight)
+                liked[term.slot] = before + weight
+                self.liked_terms[count] = term
+                count += (before == 0) & (weight > 0)
+            share *= self.fade
+        self.counts[_LIKED_TERMS] = count
+
+        for place in range(self.counts[_ANSWERED_TERMS]):
+            store(answers, (self.answered_slots[place], 0), spread(0, 4))
+        shown, count = min(len(query.shown), _SHOWN), 0
+        for index in range(shown + min(len(query.dislikes), _DISLIKES)):
+            if index < shown:
+                entry = query.shown[len(query.shown) - 1 - index]
+                row, column = entry.item_row, _CLICKED if entry.is_clicked else _PASSED
+            else:
+                row, column = query.dislikes[index - shown], _DISLIKED
+            for place in range(TERMS):
+                term = terms[row, place]
+                if term.weight == 0:
+                    break
+                answers[term.slot, column] += np.float32(term.weight * (1 / WEIGHT_UNIT**2))
+                self.answered_slots[count] = term.slot
+                count += 1
+        self.counts[_ANSWERED_TERMS] = count
+
+    @kernel
+    def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
+        """Of the items listed under the history's weightiest terms, those that are under the most weight."""
+        count, merits, marks = self.counts[_LIKED_TERMS], self.sums.values, self.sums.marks
+        if count == 0:
+            return np.empty(0, np.int32)
+        weights, places = np.empty(count, np.float32), np.empty(count, np.int32)
+        for place in range(count):
+            term = self.liked_terms[place]
+            weights[place], places[place] = np.float32(self.liked[term.slot]) * term.weight, place
+        clear(self.sums)
+        depth = POSTINGS if len(selection.mask) else max(_FEWEST_READ, query.item_rows // _ITEMS_PER_READ)
+        for place in roughly_best(weights, places, 4 + width // 3):
+            span = self.postings.spans[hash_of(self.liked_terms[place])]
+            for posting in range(span.start + max(span.length - depth, 0), span.start + span.length):
+                row = np.uint32(self.postings.values[np.uint64(posting)].item_row)
+                reach(marks, row)
+                merits[row, 0] += weights[place]
+        close(self.sums)
+        rows = self.sums.rows[: self.sums.count[0]]
+        found = np.empty(len(rows), np.float32)
+        for place in range(len(rows)):
+            found[place] = merits[np.uint32(rows[place]), 0]
+        return best_reached(found, rows, selection, width + min(len(query.history), _DEPTH) + len(query.shown) // 4)
+
+    @kernel
+    def features(self, query: Query, candidates: Rows, out: Table) -> int:
+        terms, count = self.terms, len(candidates)
+        is_answered = self.counts[_ANSWERED_TERMS] > 0 or self.counts[_OUTCOMES] > 0
+        if self.counts[_LIKED_TERMS] == 0 and not is_answered:
+            return 0
+        for place in range(count):
+            out[0, place] = _overlap(self.liked, terms, np.uint32(candidates[place]))
+        for place in range(count):
+            out[0, place] = np.sqrt(out[0, place] * np.float32(1 / (_PROFILE_UNIT * WEIGHT_UNIT)))
+        if not is_answered:
+            return 1
+
+        sums, shown, clicks = np.empty(4, np.float32), query.shown[-_SHOWN:], 0
+        for entry in shown:
+            clicks += entry.is_clicked
+        rate, prior = np.float32((clicks + 0.5) / (len(shown) + 10)), np.float32(knob(51, 0.3))
+        for place in range(count):
+            row, overlaps, lift = np.uint32(candidates[place]), spread(0, 4), np.float32(0)
+            for index in range(TERMS):
+                term = terms[row, index]
+                if term.weight == 0:
+                    break
+                overlaps += load(self.answers, (term.slot, 0), 4) * term.weight
+                lift += self.appeal[term.slot, _LIFT] * np.float32(term.weight)
+            store(sums, 0, overlaps)
+            out[1, place], out[2, place], out[3, place] = sums[_DISLIKED], sums[_CLICKED], sums[_PASSED]
+            out[5, place] = lift * np.float32(0.5 / WEIGHT_UNIT)
+        for place in range(count):
+            clicked, passed = out[2, place], out[3, place]
+            out[1, place] = np.sqrt(out[1, place])
+            out[2, place] = np.sqrt(clicked)
+            out[3, place] = log_feature(4 * passed)
+            out[4, place] = rough_log2((clicked + prior) / ((clicked + passed) * rate + prior)) * np.float32(0.7)
+        return 6
+
+    @kernel
+    def likeness(self, rows: Rows, others: Rows) -> Table:
+        alike, weights = np.empty((len(rows), len(others)), np.float32), np.zeros(SLOTS, np.uint8)
+        for line in range(len(rows)):
+            for index in range(TERMS - 1, -1, -1):
+                weights[self.terms[rows[line], index].slot] = self.terms[rows[line], index].weight
+            for place in range(len(others)):
+                alike[line, place] = min(_overlap(weights, self.terms, others[place]) / WEIGHT_UNIT**2, ONE)
+            for index in range(TERMS):
+                weights[self.terms[rows[line], index].slot] = 0
+        return alike
+
+
+@inline
+def _overlap(weights: Array, terms: Array, row: np.uint32) -> np.float32:
+    overlap = 0
+    for first in range(0, TERMS, 4):  # in fours, since a short text has only the first few
+        for index in range(first, first + 4):
+            overlap += int(weights[terms[row, index].slot]) * int(terms[row, index].weight)
+        if terms[row, first + 3].weight == 0:
+            break
+    return np.float32(overlap)
+
+
+class TextSimilarity(Signal):
+    """Compares items by the words of their titles and texts."""
+
+    priors: ClassVar = {
+        "liked items": 2.0,
+        "disliked items": -3.0,
+        "clicked items": 0.0,
+        "items passed over": 0.0,
+        "the user's clicks over those expected": 0.3,
+        "all clicks over those expected": 0.3,
+    }
+    per_item = saved = ("terms",)
+    uses_text = True
+
+    def __init__(self, params: Params, config: Config) -> None:
+        super().__init__(params, config)
+        self.terms = np.zeros((0, TERMS), TERM)  # strongest first
+        self._index, self._sums = TermIndex(), Sums(1)
+        self._appeal, self._counts = np.zeros((SLOTS, 4), np.float32), np.zeros(3, np.int64)
+        self._scratch = (
+            np.zeros(SLOTS, np.uint16),
+            np.zeros((SLOTS, 4), np.float32),
+            np.zeros(HISTORY * TERMS, TERM),
+            np.zeros((_SHOWN + _DISLIKES) * TERMS, np.uint16),
+        )
+
+    def arrays(self) -> TermArrays:
+        learned = self.terms, self._index.postings.lists, self._appeal, self._counts
+        return TermArrays(*learned, *self._scratch, self._sums.arrays, self._params.text_fade)
+
+    def reserve(self, users: int, items: int) -> None:
+        super().reserve(users, items)
+        self._sums.reserve(items)
+
+    def set_terms(self, item_row: int, terms: Sequence[str]) -> None:
+        self._index.add(item_row, self._own(terms), self.terms[item_row])
+
+    def forget_items(self, gone: Array) -> None:
+        super().forget_items(gone)
+        self._index.postings.remove_items(gone)
+
+    def state(self, users: int, items: int) -> State:
+        slots = np.flatnonzero(self._appeal.any(axis=1))  # so that a small catalogue has a small snapshot
+        appeal = {"slots": slots, "values": self._appeal[slots], "outcomes": self._counts.item(_OUTCOMES)}
+        return super().state(users, items) | {"index": self._index.state(), "appeal": appeal}
+
+    def restore(self, state: State) -> None:
+        self._index.restore(state.pop("index"))
+        appeal = state.pop("appeal")
+        self._appeal[appeal["slots"]], self._counts[_OUTCOMES] = appeal["values"], appeal["outcomes"]
+        super().restore(state)
+
+    def _own(self, terms: Sequence[str]) -> list[str]:
+        return [term for term in terms if term[0] != "#"]
+
+
+class CategorySimilarity(TextSimilarity):
+    """The same for categories, which would be lost among the words of a long text."""
+
+    priors: ClassVar = dict(zip(TextSimilarity.priors, (0.7, -1.5, 0.0, 0.0, 0.5, 0.3), strict=True))
+
+    def _own(self, terms: Sequence[str]) -> list[str]:
+        return [term for term in terms if term[0] == "#"]

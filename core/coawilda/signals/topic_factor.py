@@ -1,0 +1,173 @@
+"""CoAWILDA, strengthened: an item is its topics plus a learned offset, Q = θ + ε, and a user is a sum over their items.
+
+Where the paper pulls P·Q towards 1 on positives alone, this raises the chosen item's softmax share against negatives
+drawn by popularity. So it learns taste, and leaves popularity to another signal. No vector is stored for a user, so a
+guest is served as well as anyone, and a backfill or an erasure needs no repair.
+"""
+
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from coawilda.config import Config
+from coawilda.kernels.arrays import Floats, Rows, Table
+from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.knobs import knob
+from coawilda.kernels.numeric import random_unit, softmax
+from coawilda.kernels.simd import Vector, load, spread, store, total
+from coawilda.kernels.structs import struct
+from coawilda.models.component import Params
+from coawilda.signals.base import Signal
+from coawilda.steps import MOST_NEGATIVES, Query, Steps
+
+WIDTH = 32
+_NEGATIVES = (4, 20)
+_FIRST_SQUARES = 0.1
+_LONGEST = 8.0  # no vector grows past this, so no logit can overflow
+_TARGET, _SOURCE = range(2)  # an item as something chosen, and what it adds to that as part of a history
+_SHOWN = 100
+
+
+@struct
+class TopicFactorArrays(NamedTuple):
+    factors: Table
+    offsets: Table
+    squares: Table  # AdaGrad's sums of squared gradients, for both; 0 until the item is met
+    rate: float
+    seed: int
+
+    @kernel
+    def learn(self, steps: Steps) -> None:
+        factors, offsets, squares = self.factors, self.offsets, self.squares
+        errors = np.empty(1 + MOST_NEGATIVES, np.float32)
+        for step in steps:
+            if step.weight > 0 and squares[step.item_row, _TARGET] == 0:
+                squares[step.item_row, _TARGET] = squares[step.item_row, _SOURCE] = knob(30, _FIRST_SQUARES)
+                for place in range(WIDTH):
+                    noise = 2 * random_unit(step.serial + (self.seed << 31), -1 - place) - 1
+                    factors[step.item_row, place] += knob(31, 0.1) * noise
+            if step.gain == 0 or step.history_length == 0:
+                continue
+            profile, scale = spread(0, WIDTH), _scale(step.history_length)
+            for index in range(step.history_length):
+                share = scale * step.strengths[index] * (_short_term(index) + _long_term(index))
+                profile += share * _source(factors, offsets, step.history[index])
+
+            count = 1 + step.negative_count
+            for index in range(count):
+                errors[index] = total(profile * _factor(factors, step.negatives[index - 1] if index else step.item_row))
+            softmax(errors[:count])
+            errors[0] -= 1
+            gain, size, pull = min(step.gain, np.float32(3)), total(profile * profile), spread(0, WIDTH)
+            for index in range(count):
+                row, error = step.negatives[index - 1] if index else step.item_row, errors[index] * gain
+                squares[row, _TARGET] += error * error * size
+                pull -= error * _factor(factors, row)
+                stride = np.float32(self.rate * knob(32, 1)) * error / np.sqrt(squares[row, _TARGET])
+                store(factors, (row, 0), _factor(factors, row) - stride * profile)
+            # Both shrink a little at each of the item's steps, so that it can always move on.
+            keep = knob(33, 0.99)
+            store(factors, (step.item_row, 0), _shrunk(_factor(factors, step.item_row), keep))
+            store(offsets, (step.item_row, 0), _shrunk(_factor(offsets, step.item_row), knob(34, 0.99)))
+            for part in range(2):
+                squares[step.item_row, part] = max(keep * squares[step.item_row, part], _FIRST_SQUARES)
+
+            size = total(pull * pull)
+            for index in range(min(step.history_length, int(knob(35, 16)))):
+                row, share = step.history[index], scale * (_short_term(index) + _long_term(index))
+                squares[row, _SOURCE] += share * share * size
+                stride = self.rate * knob(36, 0.5) * share / np.sqrt(squares[row, _SOURCE] + 1e-3)
+                store(offsets, (row, 0), _factor(offsets, row) + stride * pull)
+
+    @kernel
+    def features(self, query: Query, candidates: Rows, out: Table) -> int:
+        factors, scale = self.factors, _scale(len(query.history))
+        last, short_term, long_term = spread(0, WIDTH), spread(0, WIDTH), spread(0, WIDTH)
+        for index in range(len(query.history)):
+            source = query.strengths[index] * _source(factors, self.offsets, query.history[index])
+            last += (index == 0) * 0.5 * source
+            short_term += scale * _short_term(index) * source
+            long_term += scale * _long_term(index) * source
+        for place in range(len(candidates)):
+            factor = _factor(factors, candidates[place])
+            out[0, place] = total(short_term * factor)
+            out[1, place] = total(long_term * factor)
+            out[2, place] = total(last * factor)
+        if len(query.dislikes) + len(query.shown) == 0:
+            return 3
+
+        disliked, response, shown = spread(0, WIDTH), spread(0, WIDTH), query.shown[-_SHOWN:]
+        for row in query.dislikes:
+            disliked += _factor(factors, row) * (1 / np.sqrt(len(query.dislikes)))
+        clicks = 0
+        for entry in shown:
+            clicks += entry.is_clicked
+        for entry in shown:
+            surprise = (entry.is_clicked - (clicks + 0.5) / (len(shown) + 10)) / np.sqrt(clicks + 2)
+            response += surprise * _factor(factors, entry.item_row)
+        for place in range(len(candidates)):
+            factor = _factor(factors, candidates[place])
+            out[3, place] = total(disliked * factor)
+            out[4, place] = total(response * factor)
+        return 5
+
+
+class TopicFactor(Signal):
+    """Matrix factorisation that starts every item from its topics, so that a new one has a place at once."""
+
+    priors: ClassVar = {
+        "short-term taste": 0.5,
+        "long-term taste": 0.3,
+        "the last item": 0.0,
+        "disliked items": -0.5,
+        "response to lists": 0.0,
+    }
+    per_item = saved = ("factors", "offsets", "squares")
+    uses_text = True
+
+    def __init__(self, params: Params, config: Config) -> None:
+        super().__init__(params, config)
+        self.factors, self.offsets = np.zeros((0, WIDTH), np.float32), np.zeros((0, WIDTH), np.float32)
+        self.squares = np.zeros((0, 2), np.float32)
+
+    def arrays(self) -> TopicFactorArrays:
+        return TopicFactorArrays(self.factors, self.offsets, self.squares, self._params.factor_rate, self._config.seed)
+
+    def negatives(self) -> tuple[int, int]:
+        return int(knob(37, 4)), int(knob(38, 20))
+
+    def set_topics(self, item_row: int, mixture: Floats, previous: Floats) -> None:
+        for start in range(0, len(mixture), WIDTH):
+            change = mixture[start : start + WIDTH] - previous[start : start + WIDTH]
+            self.factors[item_row, : len(change)] += change * np.float32(knob(44, 1))
+
+
+@inline
+def _short_term(index: int) -> float:
+    return knob(39, 0.4) * knob(40, 0.75) ** index
+
+
+@inline
+def _long_term(index: int) -> float:
+    return knob(41, 0.06) * knob(42, 0.98) ** index
+
+
+@inline
+def _scale(length: int) -> float:
+    """Gives a short history nearly as much say as a long one."""
+    return 1 + knob(43, 1.0) / max(length, 1)
+
+
+@inline
+def _factor(factors: Table, item_row: int) -> Vector:
+    return load(factors, (item_row, 0), WIDTH)
+
+
+@inline
+def _source(factors: Table, offsets: Table, item_row: int) -> Vector:
+    return _factor(factors, item_row) + _factor(offsets, item_row)
+
+
+@inline
+def _shrunk(vector: Vector, keep: float) -> Vector:
+    return vector * min(keep, _LONGEST / np.sqrt(total(vector * vector)))
