@@ -48,11 +48,6 @@ def jitable(function: Function) -> Function:
     return _register(function)
 
 
-def view(function: Function) -> Function:
-    """A helper that returns part of an array. Its source is pasted into its callers, and Python can call it too."""
-    return _compile(function, inline="always")
-
-
 def callback(function: Callable[..., Any], signature: Any) -> Any:
     """Compile a function now, for kernels to call through a pointer. An error in it is printed, not raised."""
     return _cached(partial(numba.cfunc, signature, **OPTIONS), function)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from coawilda.kernels.arrays import Array, Rows, State, Streamed, grown, record_type
-from coawilda.kernels.jit import background, inline, kernel, view
+from coawilda.kernels.jit import background, inline, kernel
 
 _SPAN = record_type([("start", np.int64), ("length", np.int32), ("room", np.int32)])
 _ROWS_PER_PIECE = 4096
@@ -100,7 +100,7 @@ def _as_words(values: Array) -> Array:
     return values.view(np.int32).reshape(-1, values.itemsize // 4)
 
 
-@view
+@inline
 def values_of(lists: Lists, row: int) -> Array:
     span = lists.spans[row]
     return lists.values[span.start : span.start + span.length]

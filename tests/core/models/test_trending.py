@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from coawilda import Config, Interaction, Recommender
+from coawilda import Config, Interaction, Item, Recommender
 from tests.support.events import START
 
 
