@@ -54,16 +54,47 @@ groups:
           summary: "{{ $labels.instance }} keeps failing to write a snapshot."
 
       # The margin and the full window of samples keep noise out. Without new samples the figures are old news.
-      - alert: CoawildaQualityBelowPopularity
+      - alert: CoawildaQualityBelowTrending
         expr: |
-          coawilda_live_dcg{ranker="model"} < ignoring (ranker) 0.95 * coawilda_live_dcg{ranker="popularity"}
+          coawilda_live_dcg{ranker="model"} < ignoring (ranker) 0.95 * coawilda_live_dcg{ranker="trending"}
             and coawilda_live_samples_total >= 1000
             and increase(coawilda_live_samples_total[1h]) > 0
         for: 30m
         labels:
           severity: warning
         annotations:
-          summary: "On {{ $labels.instance }}, recent popularity foresees users better than the model does."
+          summary: "On {{ $labels.instance }}, the trending list foresees users better than the model does."
+
+      - alert: CoawildaUnknownItems
+        expr: |
+          max by (job) (increase(coawilda_unknown_item_events_total[1h]))
+            > (0.1 * max by (job) (increase(coawilda_events_total{kind="interaction"}[1h])) > 10)
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Over a tenth of interactions name items that were never posted, and so are in no list."
+
+      # A site that never sends impressions never fires this, and neither does a quiet night.
+      - alert: CoawildaImpressionsStopped
+        expr: |
+          max by (job) (increase(coawilda_impressions_total[1h])) == 0
+            and max by (job) (increase(coawilda_impressions_total[1d])) > 0
+            and sum by (job) (increase(coawilda_lists_total[1h])) > 1000
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Lists are served, but pages have stopped reporting what they show."
+
+      # In a small catalogue, ten items rightly take much of the room.
+      - alert: CoawildaFewItemsShown
+        expr: max by (job) (coawilda_top_ten_share > 0.5 and coawilda_items >= 500)
+        for: 6h
+        labels:
+          severity: info
+        annotations:
+          summary: "Ten items take over half of all impressions."
 
       - alert: CoawildaDrift
         expr: max by (job, kind) (increase(coawilda_drifts_total[15m])) > 0

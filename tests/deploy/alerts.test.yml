@@ -85,24 +85,24 @@ tests:
     interval: 1m
     input_series:
       - { series: 'coawilda_live_dcg{instance="loses", ranker="model"}', values: 0.2x40 }
-      - { series: 'coawilda_live_dcg{instance="loses", ranker="popularity"}', values: 0.3x40 }
+      - { series: 'coawilda_live_dcg{instance="loses", ranker="trending"}', values: 0.3x40 }
       - { series: 'coawilda_live_samples_total{instance="loses"}', values: 1000+10x40 }
       - { series: 'coawilda_live_dcg{instance="level", ranker="model"}', values: 0.295x40 }
-      - { series: 'coawilda_live_dcg{instance="level", ranker="popularity"}', values: 0.3x40 }
+      - { series: 'coawilda_live_dcg{instance="level", ranker="trending"}', values: 0.3x40 }
       - { series: 'coawilda_live_samples_total{instance="level"}', values: 1000+10x40 }
       - { series: 'coawilda_live_dcg{instance="new", ranker="model"}', values: 0.2x40 }
-      - { series: 'coawilda_live_dcg{instance="new", ranker="popularity"}', values: 0.3x40 }
+      - { series: 'coawilda_live_dcg{instance="new", ranker="trending"}', values: 0.3x40 }
       - { series: 'coawilda_live_samples_total{instance="new"}', values: 0+10x40 }
       - { series: 'coawilda_live_dcg{instance="idle", ranker="model"}', values: 0.2x40 }
-      - { series: 'coawilda_live_dcg{instance="idle", ranker="popularity"}', values: 0.3x40 }
+      - { series: 'coawilda_live_dcg{instance="idle", ranker="trending"}', values: 0.3x40 }
       - { series: 'coawilda_live_samples_total{instance="idle"}', values: 1000x40 }
     alert_rule_test:
-      - { alertname: CoawildaQualityBelowPopularity, eval_time: 20m }
-      - alertname: CoawildaQualityBelowPopularity
+      - { alertname: CoawildaQualityBelowTrending, eval_time: 20m }
+      - alertname: CoawildaQualityBelowTrending
         eval_time: 40m
         exp_alerts:
           - exp_labels: { instance: loses, severity: warning }
-            exp_annotations: { summary: "On loses, recent popularity foresees users better than the model does." }
+            exp_annotations: { summary: "On loses, the trending list foresees users better than the model does." }
 
   - name: one alert for a drift that two replicas see, and none for a restart
     interval: 1m
@@ -118,3 +118,45 @@ tests:
           - exp_labels: { kind: text, severity: info }
             exp_annotations: { summary: A change in text was detected. /dashboard explains it. }
       - { alertname: CoawildaDrift, eval_time: 25m }
+
+  - name: many events on unknown ids, and not a few
+    interval: 1m
+    input_series:
+      - { series: 'coawilda_unknown_item_events_total{job="mismatched"}', values: 0+30x120 }
+      - { series: 'coawilda_events_total{job="mismatched", kind="interaction"}', values: 0+100x120 }
+      - { series: 'coawilda_unknown_item_events_total{job="stray"}', values: 0+2x120 }
+      - { series: 'coawilda_events_total{job="stray", kind="interaction"}', values: 0+100x120 }
+      - { series: 'coawilda_unknown_item_events_total{job="quiet"}', values: 0+1x120 }
+      - { series: 'coawilda_events_total{job="quiet", kind="interaction"}', values: 0+1x120 }
+    promql_expr_test:
+      - expr: group by (job) (ALERTS{alertname="CoawildaUnknownItems", alertstate="firing"})
+        eval_time: 2h
+        exp_samples: [{ labels: '{job="mismatched"}', value: 1 }]
+
+  - name: impressions that stop while lists go on
+    interval: 1m
+    input_series:
+      - { series: 'coawilda_impressions_total{job="broken"}', values: 0+500x30 15000x120 }
+      - { series: 'coawilda_lists_total{job="broken"}', values: 0+50x150 }
+      - { series: 'coawilda_impressions_total{job="night"}', values: 0+500x30 15000x120 }
+      - { series: 'coawilda_lists_total{job="night"}', values: 0+50x30 1500x120 }
+      - { series: 'coawilda_impressions_total{job="clicks only"}', values: 0x150 }
+      - { series: 'coawilda_lists_total{job="clicks only"}', values: 0+50x150 }
+    promql_expr_test:
+      - expr: group by (job) (ALERTS{alertname="CoawildaImpressionsStopped", alertstate="firing"})
+        eval_time: 150m
+        exp_samples: [{ labels: '{job="broken"}', value: 1 }]
+
+  - name: ten items that crowd out a large catalogue
+    interval: 1m
+    input_series:
+      - { series: 'coawilda_top_ten_share{job="narrow"}', values: 0.6x400 }
+      - { series: 'coawilda_items{job="narrow"}', values: 3000x400 }
+      - { series: 'coawilda_top_ten_share{job="small"}', values: 0.6x400 }
+      - { series: 'coawilda_items{job="small"}', values: 30x400 }
+      - { series: 'coawilda_top_ten_share{job="wide"}', values: 0.1x400 }
+      - { series: 'coawilda_items{job="wide"}', values: 3000x400 }
+    promql_expr_test:
+      - expr: group by (job) (ALERTS{alertname="CoawildaFewItemsShown", alertstate="firing"})
+        eval_time: 390m
+        exp_samples: [{ labels: '{job="narrow"}', value: 1 }]

@@ -11,9 +11,10 @@ import httpx
 import pytest
 import yaml
 
+from coawilda.datasets.generated import news_stream
 from coawilda.events import Interaction
 from coawilda_app.client import Client
-from coawilda_app.demo.site import editions, publish
+from coawilda_app.replay.schedule import grouped
 from tests.support.answers import ok
 from tests.support.process import Server, wait_until
 from tests.support.programs import required
@@ -67,15 +68,18 @@ def prometheus():
         Client(service.url, key=WRITE_KEY) as client,
         Prometheus(f"127.0.0.1:{service.port}") as server,
     ):
-        upcoming = editions()
+        stream = news_stream(items=160, interactions=3200)
+        upcoming = grouped(iter(stream), stream.items, exact=True)
 
         def publish_and_scrape(count):
-            for edition in islice(upcoming, count):
-                publish(client, edition, with_lists=False)
+            for group in islice(upcoming, count):
+                client.add_items(group.items)
+                shown = [Interaction("ada", item.item_id, item.timestamp, "impression") for item in group.items]
+                client.add_interactions([*shown, *group.interactions])
             client.recommend("reader-1")
-            users = client.stats().users
             client.add_interactions([Interaction(f"newcomer-{count}", "article-1")])
-            wait_until(lambda: server.values("coawilda_users") == [users + 1], pause=0.3)
+            users = client.stats().users
+            wait_until(lambda: server.values("coawilda_users") == [users], pause=0.3)
 
         publish_and_scrape(30)
         publish_and_scrape(130)

@@ -26,6 +26,7 @@ class SavedBehaviour(msgspec.Struct):
     episodes: list[Episode]
     detector: dict[str, list[list[float]]]  # ADWIN's state
     is_live: bool
+    item_events: int = 0
 
 
 class Behaviour:
@@ -37,12 +38,13 @@ class Behaviour:
         self._file = worker.folder and worker.folder / "behaviour.json"
         self._episodes: list[Episode] = []
         self._adwin = Adwin(_DELTA)
-        self._is_live = False
+        self._is_live, self._item_events = False, 0  # as they were when the detector last started
 
     def observe(self, gain: float, stats: Stats, is_live: bool) -> None:
-        """`is_live` is false while history is imported. Going live changes the gains, but it is no news about users."""
-        if is_live != self._is_live:
-            self._adwin, self._is_live = Adwin(_DELTA), is_live
+        """`is_live` is false while history is imported."""
+        # Going live shifts the gains, and so does a catalogue that is still filling. Neither is news about users.
+        if is_live != self._is_live or stats.item_events > 2 * self._item_events:
+            self._adwin, self._is_live, self._item_events = Adwin(_DELTA), is_live, stats.item_events
         if cut := self._adwin.update(gain, stats.now or 0.0):
             self._keep([*self.episodes(), self._episode(cut, stats)])
             self._figures.mine[_DRIFTS] += 1
@@ -61,10 +63,11 @@ class Behaviour:
 
     def saved(self) -> SavedBehaviour:
         detector = {name: array.tolist() for name, array in self._adwin.state().items()}
-        return SavedBehaviour(self.status().drifts, self.episodes(), detector, self._is_live)
+        return SavedBehaviour(self.status().drifts, self.episodes(), detector, self._is_live, self._item_events)
 
     def restore(self, saved: SavedBehaviour) -> None:
-        self._figures.mine[_DRIFTS], self._episodes, self._is_live = saved.drifts, saved.episodes, saved.is_live
+        self._figures.mine[_DRIFTS], self._episodes = saved.drifts, saved.episodes
+        self._is_live, self._item_events = saved.is_live, saved.item_events
         if self._is_observer and all(saved.detector.values()):
             self._adwin.restore({name: np.array(values) for name, values in saved.detector.items()})
             self._share_window()

@@ -20,7 +20,7 @@ class _Figures(Collector):
         self._overview = overview
 
     def collect(self) -> Iterator[Metric]:
-        for part in (_traffic, _model, _quality, _store):
+        for part in (_traffic, _model, _exposure, _quality, _store):
             yield from part(self._overview)
         process = ProcessCollector(namespace=PREFIX, registry=None).collect()
         yield from (metric for metric in process if metric.name.endswith("resident_memory_bytes"))
@@ -44,12 +44,25 @@ def _model(overview: Overview) -> Iterator[Metric]:
     yield _gauge("items", "Items in the catalogue.", stats.items)
     yield _gauge("users", "Known users.", stats.users)
     yield _counter("events", "Events ever accepted.", {"interaction": stats.interactions, "item": stats.item_events})
+    yield _counter("unknown_item_events", "Interactions with an item that was never posted.", stats.unknown_item_events)
+    yield _gauge("unknown_item_share", "Their share of all interactions.", stats.unknown_item_share)
     yield _counter("drifts", "Changes detected.", {"text": text.drifts, "behaviour": overview.behaviour.drifts})
     yield _gauge("adwin_window_documents", "Documents in ADWIN's window.", text.window)
     yield _gauge("log_likelihood_per_word", "The mean over ADWIN's window.", text.log_likelihood_per_word)
     yield _counter("retrainings", "Retrainings of the topics.", text.retrainings)
     yield _counter("retraining_seconds", "Time spent retraining the topics.", engine.retraining_seconds)
     yield _gauge("last_retraining_seconds", "How long the last retraining took.", engine.last_retraining_seconds)
+
+
+def _exposure(overview: Overview) -> Iterator[Metric]:
+    exposure = overview.exposure
+    wait = exposure.seconds_to_first_impression
+    yield _counter("impressions", "Items shown.", overview.stats.impressions)
+    yield _gauge("catalogue_coverage", "The share of listable items shown in the last day.", exposure.coverage)
+    yield _gauge("top_ten_share", "The ten most shown items' share of recent impressions.", exposure.top_ten_share)
+    yield _gauge("new_items_shown_share", "The share of new items that have been shown.", exposure.new_items_shown)
+    yield _gauge("time_to_first_impression_seconds", "The median wait of a new item to be shown.", wait)
+    yield _gauge("loop_closure", "From 0, if lists cause no clicks, to 1, if they cause all.", exposure.loop_closure)
 
 
 def _quality(overview: Overview) -> Iterator[Metric]:

@@ -10,6 +10,7 @@ from coawilda_app.engine import Engine
 from coawilda_app.monitoring.behaviour import Behaviour
 from coawilda_app.monitoring.clicks import ClickThrough
 from coawilda_app.monitoring.engines import EngineTotals
+from coawilda_app.monitoring.exposure import ExposureWatch
 from coawilda_app.monitoring.history import History
 from coawilda_app.monitoring.quality import LiveQuality
 from coawilda_app.monitoring.sampler import Sampler
@@ -27,6 +28,7 @@ class Monitor:
         self.click_through = ClickThrough(worker)
         self.quality = LiveQuality(worker, live_quality)
         self.behaviour = Behaviour(worker)
+        self.exposure = ExposureWatch()
         self.engines = EngineTotals(worker)
         self._history = History(self.quality, self.behaviour)
         # Every worker sees every event and holds the same model, so one of them samples for all.

@@ -84,6 +84,17 @@ def test_going_live_after_history_is_no_episode_and_a_backfill_is_not_scored():
     assert quality.samples == 600
 
 
+def test_a_catalogue_that_is_filling_is_no_episode():
+    sampler, quality, behaviour = sampler_of_everything()
+    recommender, rng = Recommender(), random.Random(0)
+    for item in range(60):
+        reads = [Interaction(f"u{item}-{n}", str(rng.randint(0, item))) for n in range(20)]
+        sampler.apply(recommender, [Item(str(item)), *reads], RECEIVED)
+    curve = quality.report().curve
+    assert curve[0].model > 2 * curve[-1].model
+    assert behaviour.episodes() == []
+
+
 def test_a_failure_to_rank_loses_no_event(monkeypatch, caplog):
     sampler, quality, _ = sampler_of_everything()
     monkeypatch.setattr(Recommender, "rank", lambda *_: 1 / 0)

@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import time
 
 import pytest
 
@@ -94,9 +95,34 @@ def test_a_change_of_subject_is_reported_readably(http):
     assert metric(http.get("/metrics"), "coawilda_drifts_total", kind="text") == drift["text"]["drifts"] == 1
 
     assert sum(topic["share"] for topic in ok(http.get("/topics"))["topics"]) == pytest.approx(1)
-    overview = ok(http.get("/overview"))
-    assert overview["likelihood"]
-    assert overview["weights"]
+    assert ok(http.get("/overview"))["likelihood"]
+
+
+def test_types_unknown_ids_and_exposure():
+    now = time.time()
+    old = [{"item_id": number, "timestamp": now - 9000} for number in range(38)]
+    new = [{"item_id": name, "timestamp": now - 600} for name in ("shown", "waiting")]
+    event = {"user_id": "ada", "timestamp": now - 3000}
+    rows = [
+        event | {"type": "impression", "item_ids": list(range(19))},
+        event | {"type": "impression", "item_id": "shown", "timestamp": now - 480},
+        event | {"item_id": 1},
+        event | {"item_id": 2, "type": "refund"},
+        event | {"item_id": "undefined"},
+    ]
+    with Service() as service:
+        assert "coawilda_catalogue_coverage" not in {sample.name for sample in samples(service.http.get("/metrics"))}
+        ok(service.http.post("/items", json=old + new))
+        ok(service.http.post("/interactions", json=rows))
+        wait_until(lambda: ok(service.http.get("/overview"))["exposure"]["coverage"])
+        stats, scrape = ok(service.http.get("/stats")), service.http.get("/metrics")
+    assert stats["types"]["view"] == {"weight": 1, "events": 2}
+    assert stats["types"]["refund"]["weight"] <= 0
+    assert stats["unknown_item_share"] == metric(scrape, "coawilda_unknown_item_share") == 0.2
+    assert stats["impressions"] == metric(scrape, "coawilda_impressions_total") == 20
+    assert metric(scrape, "coawilda_catalogue_coverage") == metric(scrape, "coawilda_new_items_shown_share") == 0.5
+    assert metric(scrape, "coawilda_top_ten_share") == pytest.approx(0.5, abs=0.01)
+    assert metric(scrape, "coawilda_time_to_first_impression_seconds") == pytest.approx(120, abs=1)
 
 
 def test_promtool_finds_no_fault(http):

@@ -62,7 +62,7 @@ reports = APIRouter(tags=["Status"], dependencies=[Depends(_admit)])
 probes = APIRouter(tags=["Status"])
 
 
-@reports.get("/stats", summary="Count items, users and interactions", responses=documented(Counts))
+@reports.get("/stats", summary="Count items, users and each type of interaction", responses=documented(Counts))
 async def stats(service: TheService, _: Current) -> Response:
     return Json(counts(service.engine))
 
@@ -81,7 +81,7 @@ async def drift(service: TheService, recommender: Current) -> Response:
     return Json(DriftReport(episodes, titles, recommender.topics.status(), behaviour.status()))
 
 
-@reports.get("/overview", summary="Get all that the dashboard polls", responses=documented(Overview))
+@reports.get("/overview", summary="Get all that the console polls", responses=documented(Overview))
 async def get_overview(service: TheService) -> Response:
     return Json(await _overview(service))
 
