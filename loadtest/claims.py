@@ -1,6 +1,6 @@
 """Tests the two papers' claims about ranking, over several seeds, and prints tables in Markdown.
 
-python -m loadtest.claims FOLDER... [--seeds N ...] [--every N] [--only first|second|retraining ...]
+python -m loadtest.claims FOLDER... [--seeds N ...] [--every N] [--only coawilda|alpenglow|retraining ...]
 """
 
 import argparse
@@ -20,23 +20,23 @@ from coawilda.evaluation.text import find_drifts
 from coawilda.models.batch import BatchOnlineParams
 from coawilda.models.coawilda import CoAwildaParams
 
-FIRST_PAPER = ["coawilda", "colda", "isgd", "knn", "awilda", "random"]  # in the order that it claims
+CLAIMED_ORDER = ["coawilda", "colda", "isgd", "knn", "awilda", "random"]  # of the CoAWILDA paper, best first
 AFTER_A_DRIFT = 500  # scored events
 
 
-def first_paper(stream, seeds, every):
+def coawilda_paper(stream, seeds, every):
     """The paper gives each model other parameters, so two controls have CoAWILDA's and lack one thing each."""
     shared = CoAwildaParams().model_dump()
     controls = {
         "no drift": Config(model="colda", params=shared),
         "no text": Config(model="isgd", params=shared | {"dimension": Config().topics.count}),
     }
-    runs = run(stream, {name: name for name in FIRST_PAPER} | controls, seeds, Protocol.paper(every))
+    runs = run(stream, {name: name for name in CLAIMED_ORDER} | controls, seeds, Protocol.paper(every))
     print_scores(runs, "dcg")
-    print_claims(runs, [*pairwise(FIRST_PAPER), *(("coawilda", name) for name in controls)], math.inf)
+    print_claims(runs, [*pairwise(CLAIMED_ORDER), *(("coawilda", name) for name in controls)], math.inf)
 
 
-def second_paper(stream, seeds, every):
+def alpenglow_paper(stream, seeds, every):
     """The online model is `batch-online` without its retrainings. `factor` is the same, with its own defaults."""
     both = BatchOnlineParams()
     online = both.model_dump(include={"dimension", "penalty", "spread", "negatives"}) | {"rate": both.online_rate}
@@ -51,15 +51,15 @@ def retraining(stream, seeds, every):
     models = {"blend": Config(), "twin": Config(topics={"adaptive": False})}
     rows = []
     for seed, results in zip(seeds, run(stream, models, seeds, Protocol(start=0, sample=0)), strict=True):
-        questions = results["blend"].exam.questions
+        tests = results["blend"].test_set.tests
         times = [episode.time for episode in find_drifts(stream, Config(seed=seed)).episodes]
-        starts = [start for start in questions["time"].searchsorted(times) if 0 < start < len(questions)]
-        after = np.zeros(len(questions), bool)
+        starts = [start for start in tests["time"].searchsorted(times) if 0 < start < len(tests)]
+        after = np.zeros(len(tests), bool)
         for start in starts:
             after[start : start + AFTER_A_DRIFT] = True
         if starts:
             blend, twin = (gains(results[name].ranks[after], 100) for name in models)
-            lead, low, high = difference(blend - twin, questions["user"][after])
+            lead, low, high = difference(blend - twin, tests["user"][after])
             rows.append([seed, len(starts), len(blend), f"{lead:+.4f}", f"{low:+.4f} to {high:+.4f}"])
         else:
             rows.append([seed, 0, 0, "", ""])
@@ -105,7 +105,7 @@ def print_table(columns, rows):
     print(flush=True)
 
 
-CHECKS = {"first": first_paper, "second": second_paper, "retraining": retraining}
+CHECKS = {"coawilda": coawilda_paper, "alpenglow": alpenglow_paper, "retraining": retraining}
 
 
 def main():

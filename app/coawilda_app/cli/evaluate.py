@@ -3,7 +3,7 @@
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -14,8 +14,10 @@ from coawilda_app.cli.scoring import (
     SCORING,
     AsJson,
     Assignments,
+    ConfigFiles,
     Every,
-    Start,
+    Models,
+    Report,
     check_writable,
     chosen_configs,
     parse_assignments,
@@ -32,6 +34,14 @@ if TYPE_CHECKING:
 class ProtocolName(StrEnum):
     ONLINE = "online"
     PAPER = "paper"
+    LEAVE_ONE_OUT = "leave-one-out"
+    SESSIONS = "sessions"
+
+
+class _Output(NamedTuple):
+    as_json: bool
+    report: Path | None
+    ranks: Path | None
 
 
 def _option(panel: str, metavar: str, text: str, default: str | bool = False) -> Any:
@@ -41,15 +51,21 @@ def _option(panel: str, metavar: str, text: str, default: str | bool = False) ->
 @with_stream
 def evaluate(
     stream: Stream,
-    model: Annotated[list[str] | None, _option("Options", "NAME", "Repeat to compare several.", "blend")] = None,
-    config: Annotated[list[Path] | None, _option("Options", "FILE", "As for `serve`. Repeat to compare.")] = None,
+    model: Models = None,
+    config: ConfigFiles = None,
+    baseline: Annotated[
+        bool | None, typer.Option(help="Also score the trending list.", show_default="unless --model is given")
+    ] = None,
     assignments: Assignments = None,
     protocol: Annotated[
-        ProtocolName, _option(SCORING, "online|paper", "The paper's is 20/30/50, and ranks among all items.", True)
+        ProtocolName,
+        _option(SCORING, "NAME", "online (test, then learn), paper (CoAWILDA's), leave-one-out or sessions.", True),
     ] = ProtocolName.ONLINE,
-    start: Start = 0.5,
+    start: Annotated[
+        float | None, _option(SCORING, "SHARE", "Only learn this share of the interactions.", "0.5; for sessions, 0.9")
+    ] = None,
     every: Every = 1,
-    top: Annotated[list[int] | None, _option(SCORING, "N", "A length of list, beside 5, 10, 50 and 100.")] = None,
+    top: Annotated[list[int] | None, _option(SCORING, "N", "Another length of list to report.")] = None,
     sample: Annotated[
         str | None, _option(SCORING, "N|all", "Events for coverage and DCG over all items.", "one in 50")
     ] = None,
@@ -57,49 +73,79 @@ def evaluate(
         bool, typer.Option("--perplexity", help="Compare AWILDA with online LDA instead.", rich_help_panel=SCORING)
     ] = False,
     as_json: AsJson = False,
-    report: Annotated[Path | None, _option(OUTPUT, "FILE.html", "Write a page with plots.")] = None,
+    report: Report = None,
     ranks: Annotated[Path | None, _option(OUTPUT, "FILE", "Write each event's rank, as .csv or .jsonl.")] = None,
 ) -> None:
-    """Score models on a data set. Each event is first ranked, then learned."""
+    """Score models on a data set. By default each event is first ranked, then learned."""
     from coawilda.evaluation.export import check_ranks_path
-    from coawilda.evaluation.inputs import to_configs
+    from coawilda.evaluation.inputs import baseline_for, to_configs
 
     for path in filter(None, (report, ranks)):
         check_writable(path)
     if ranks:
         check_ranks_path(ranks)
     configs = to_configs(chosen_configs(model, config), parse_assignments(assignments))
-    chosen = _protocol(protocol, sample, start=start, every=every, top=tuple(top or ()))
-    if not perplexity:
-        _compare_rankings(stream, configs, chosen, as_json, report, ranks)
-    elif model or ranks or len(configs) > 1 or chosen != type(chosen)():
-        raise InputError(
-            "--perplexity compares two topic models, and takes only one --config, --set, --json and --report"
-        )
+    first = next(iter(configs.values()))
+    if perplexity:
+        scoring = (protocol is not ProtocolName.ONLINE, start is not None, every > 1, top, sample)
+        if model or baseline or ranks or len(configs) > 1 or any(scoring):
+            raise InputError(
+                "--perplexity compares two topic models, and takes only one --config, --set, --json and --report"
+            )
+        _compare_topics(stream, first, as_json, report)
+        return
+
+    if baseline or (baseline is None and not model):
+        configs |= baseline_for(first)
+    fields: dict[str, Any] = {"every": every, "top": tuple(top or ())} | ({} if start is None else {"start": start})
+    output = _Output(as_json, report, ranks)
+    if protocol in (ProtocolName.ONLINE, ProtocolName.PAPER):
+        _test_then_learn(stream, configs, _protocol(protocol, sample, **fields), output)
+    elif sample is not None or (protocol is ProtocolName.LEAVE_ONE_OUT and start is not None):
+        raise InputError(f"--protocol {protocol} takes no {'--start' if sample is None else '--sample'}")
     else:
-        _compare_topics(stream, configs.popitem()[1], as_json, report)
+        _hold_out(stream, configs, protocol, fields, output)
 
 
-def _compare_rankings(
-    stream: Stream,
-    configs: dict[str, "Config"],
-    protocol: "Protocol",
-    as_json: bool,
-    report: Path | None,
-    ranks: Path | None,
-) -> None:
+def _test_then_learn(stream: Stream, configs: dict[str, "Config"], protocol: "Protocol", output: _Output) -> None:
     from coawilda import evaluation
+    from coawilda.evaluation.inputs import BASELINE
     from coawilda.evaluation.text import find_drifts
+    from coawilda_app.cli import score_tables
     from coawilda_app.report import page, tables
 
     with progress_bar() as on_progress:
         results = evaluation.evaluate(stream, configs, protocol=protocol, on_progress=on_progress)
-    shown = [*tables.comparison(results), tables.lengths(results), *tables.groups(results)]
-    show([result.summary() for result in results], shown, as_json)
-    if ranks:
-        evaluation.write_ranks(results, ranks)
-    if report:
-        page.write(report, page.ranking_page(results, find_drifts(stream, results[0].config), stream.describe()))
+    ordered = sorted(results, key=lambda result: result.model != BASELINE)  # tables compare the rest with the first
+    slates = [result.slates for result in ordered if result.slates]
+    slate_tables = score_tables.slates(slates) if slates else []
+    shown = [*tables.comparison(ordered), *slate_tables, tables.lengths(ordered), *tables.groups(ordered)]
+    show([result.summary() for result in results], shown, output.as_json)
+    if output.ranks:
+        evaluation.write_ranks(results, output.ranks)
+    if output.report:
+        drifts = find_drifts(stream, results[0].config)
+        page.write(output.report, page.ranking_page(ordered, drifts, stream.describe(), more_tables=slate_tables))
+
+
+def _hold_out(
+    stream: Stream, configs: dict[str, "Config"], name: ProtocolName, fields: dict[str, Any], output: _Output
+) -> None:
+    from coawilda import evaluation
+    from coawilda.evaluation.inputs import BASELINE
+    from coawilda_app.cli import score_tables
+    from coawilda_app.report import page
+
+    score = evaluation.sessions if name is ProtocolName.SESSIONS else evaluation.leave_one_out
+    with progress_bar() as on_progress:
+        scores = score(stream, configs, on_progress=on_progress, **fields)
+    ordered = sorted(scores, key=lambda each: each.model != BASELINE)
+    tables = score_tables.held_out(name.capitalize(), ordered)
+    show([each.summary() for each in scores], tables, output.as_json)
+    if output.ranks:
+        evaluation.write_ranks(scores, output.ranks)
+    if output.report:
+        page.write(output.report, page.tables_page("Evaluation", tables, stream.describe()))
 
 
 def _compare_topics(stream: Stream, config: "Config", as_json: bool, report: Path | None) -> None:

@@ -10,6 +10,7 @@ from coawilda_app.cli.demo import demo
 from coawilda_app.cli.evaluate import evaluate
 from coawilda_app.cli.replay import replay
 from coawilda_app.cli.serve import serve
+from coawilda_app.cli.simulate import simulate
 from coawilda_app.cli.transfer import export_state, import_state
 from coawilda_app.cli.tune import tune
 
@@ -36,6 +37,7 @@ _add("serve", serve)
 _add("demo", demo)
 _add("replay", replay)
 _add("evaluate", evaluate)
+_add("simulate", simulate)
 _add("tune", tune)
 _add("export", export_state)
 _add("import", import_state)

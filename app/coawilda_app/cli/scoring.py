@@ -1,4 +1,4 @@
-"""The flags and the progress bar that `evaluate` and `tune` share."""
+"""The flags and the progress bar that `evaluate`, `simulate` and `tune` share."""
 
 import sys
 import tomllib
@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 SCORING, OUTPUT = "What is scored", "Output"
 
+Models = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Repeat to compare several.", show_default="blend")
+]
+ConfigFiles = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="As for `serve`. Repeat to compare.")]
 Assignments = Annotated[
     list[str] | None,
     typer.Option(
@@ -26,12 +30,10 @@ Assignments = Annotated[
         help="A parameter (rate=0.1), one model's (factor.rate=0.1), or a setting (seed=1, topics.count=10).",
     ),
 ]
-Start = Annotated[
-    float, typer.Option(metavar="SHARE", help="Only learn this share of the interactions.", rich_help_panel=SCORING)
-]
 Every = Annotated[
     int, typer.Option(metavar="N", min=1, help="Score one in N of the eligible events.", rich_help_panel=SCORING)
 ]
+Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page.", rich_help_panel=OUTPUT)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print every figure, as JSON.", rich_help_panel=OUTPUT)]
 
 

@@ -10,10 +10,10 @@ from coawilda.datasets.stream import Stream
 from coawilda.errors import InputError
 from coawilda_app.cli.scoring import (
     OUTPUT,
+    SCORING,
     AsJson,
     Assignments,
     Every,
-    Start,
     check_writable,
     chosen_configs,
     parse_assignments,
@@ -35,7 +35,9 @@ def tune(
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Processes.", show_default=f"one a core, up to {_MOST_JOBS}")
     ] = None,
-    start: Start = 0.5,
+    start: Annotated[
+        float, typer.Option(metavar="SHARE", help="Choose on what comes before this share.", rich_help_panel=SCORING)
+    ] = 0.5,
     every: Every = 1,
     output: Annotated[Path, typer.Option(metavar="FILE", help="For --config.", rich_help_panel=OUTPUT)] = Path(
         "tuned.toml"
@@ -47,6 +49,7 @@ def tune(
     import tomli_w
 
     from coawilda.evaluation import Protocol, tuning
+    from coawilda.models.registry import model_class
     from coawilda_app.report import tables
 
     check_writable(output)
@@ -64,7 +67,9 @@ def tune(
             on_progress=on_progress,
         )
     chosen = outcome.tuned.config
-    fields = {"model": chosen.model} | chosen.model_dump(exclude_defaults=True)
+    # `serve --config` leaves what a file does not name as it was stored, so parameters at their defaults are named too.
+    params = model_class(chosen.model).Params(**chosen.params).model_dump(mode="json", exclude_none=True)
+    fields = {"model": chosen.model} | chosen.model_dump(exclude_defaults=True) | {"params": params}
     output.write_text(tomli_w.dumps(fields), encoding="utf-8")
     show(outcome.summary(), [tables.parameters(outcome), *tables.comparison([outcome.default, outcome.tuned])], as_json)
     typer.echo(f"wrote {output}, for `serve --config` and `evaluate --config`", err=True)

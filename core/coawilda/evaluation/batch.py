@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from coawilda.errors import InputError
-from coawilda.evaluation.exam import set_exam
 from coawilda.evaluation.inputs import ModelChoice, to_configs, to_stream
 from coawilda.evaluation.metrics import flattened, gains, share
 from coawilda.evaluation.protocol import Protocol
+from coawilda.evaluation.selection import select_events
 from coawilda.recommender import Id, Recommender
 
 
@@ -20,7 +20,7 @@ def fit(
     """A recommender that has learned a Stream, a path or a data frame, in time order."""
     (config,) = to_configs(model, settings).values()
     recommender = Recommender(config=config)
-    for batch in to_stream(source, items).batches():
+    for batch in to_stream(source, items).with_rating_scale(config.rating_scale).batches():
         recommender.apply(batch)
     return recommender
 
@@ -57,10 +57,13 @@ def score(recommender: Recommender, source: object, n: int = 10) -> dict[str, An
 
 
 def _held_out(recommender: Recommender, source: object) -> dict[str, set[str]]:
-    exam = set_exam(to_stream(source), Protocol(start=0), recommender.config.feedback)
+    config = recommender.config
+    test_set = select_events(
+        to_stream(source).with_rating_scale(config.rating_scale), Protocol(start=0, slates=False), config
+    )
     wanted = defaultdict(set)
-    for user, item in zip(exam.questions["user"], exam.questions["item"], strict=True):
-        user_id, item_id = exam.user_ids[user], exam.item_ids[item]
+    for user, item in zip(test_set.tests["user"], test_set.tests["item"], strict=True):
+        user_id, item_id = test_set.user_ids[user], test_set.item_ids[item]
         if not recommender.has_seen(user_id, item_id):
             wanted[user_id].add(item_id)
     if not wanted:

@@ -2,18 +2,15 @@
 
 import csv
 import json
-import re
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from coawilda.data.cells import to_cell
 from coawilda.errors import InputError
 from coawilda.evaluation.result import Result
-
-# What a spreadsheet leaves alone: a short whole number, or a word that is neither a truth value nor a date.
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_SAFE_IN_A_CELL = re.compile(rf"(?:0|[1-9][0-9]{{0,10}})\Z|(?!(?:true|false)\Z|(?:{_MONTHS})[a-z]*\W*\d)[^\W\d]", re.I)
+from coawilda.evaluation.scores import Scores
 
 
 def check_ranks_path(path: Path) -> None:
@@ -21,7 +18,7 @@ def check_ranks_path(path: Path) -> None:
         raise InputError(f"ranks are written as .csv or .jsonl, which {path} is not")
 
 
-def write_ranks(results: Iterable[Result], file: str | PathLike[str]) -> None:
+def write_ranks(results: Iterable[Result | Scores], file: str | PathLike[str]) -> None:
     """JSON Lines holds ids exactly. CSV puts an apostrophe before those that a spreadsheet would change or run."""
     path = Path(file)
     check_ranks_path(path)
@@ -34,15 +31,11 @@ def write_ranks(results: Iterable[Result], file: str | PathLike[str]) -> None:
         for number, row in enumerate(_rows(results)):
             if number == 0:
                 writer.writerow(row)
-            writer.writerow(map(_cell, row.values()))
+            writer.writerow(map(to_cell, row.values()))
 
 
-def _rows(results: Iterable[Result]) -> Iterator[dict[str, Any]]:
+def _rows(results: Iterable[Result | Scores]) -> Iterator[dict[str, Any]]:
     for result in results:
         columns = result.columns()
         for values in zip(*columns.values(), strict=True):
             yield {"model": result.model} | dict(zip(columns, values, strict=True))
-
-
-def _cell(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and not _SAFE_IN_A_CELL.match(value) else value

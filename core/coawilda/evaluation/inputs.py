@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -13,9 +13,13 @@ from coawilda.datasets.stream import Stream
 from coawilda.errors import InputError
 from coawilda.models.base import Model
 from coawilda.models.registry import build_model, model_class, name_of
+from coawilda.models.trending import Trending
 
 ModelChoice: TypeAlias = str | Config | type[Model]
 ModelChoices: TypeAlias = ModelChoice | Iterable[ModelChoice] | Mapping[str, ModelChoice] | None
+OnProgress: TypeAlias = Callable[[str, float], None]
+
+BASELINE = "trending"
 
 
 def to_stream(source: object, items: object = None) -> Stream:
@@ -53,6 +57,11 @@ def to_configs(models: ModelChoices, settings: Mapping[str, Any] | None = None) 
     for config in configs.values():  # a mistake in the last must not wait for the others to run
         build_model(model_class(config.model), config.params, config)
     return configs
+
+
+def baseline_for(config: Config) -> dict[str, Config]:
+    """The trending list under the same settings, with its label."""
+    return {BASELINE: config.model_copy(update={"model": name_of(Trending), "params": {}})}
 
 
 def _with_value(config: Config, path: Iterable[str], value: object) -> Config:

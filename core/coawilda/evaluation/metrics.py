@@ -68,6 +68,11 @@ def difference(values: Doubles, users: Array) -> Estimate:
     return Estimate(mean, max(mean - reach, -1.0), min(mean + reach, 1.0))
 
 
+def verdict_of(lead: Estimate) -> str:
+    """Two models differ clearly only if the whole interval of their difference lies on one side of zero."""
+    return "better" if lead.low > 0 else "worse" if lead.high < 0 else "no clear difference"
+
+
 def flattened(estimates: dict[str, Estimate]) -> dict[str, Any]:
     """Each value under its name, and the bounds under `intervals`."""
     intervals = {name: [low, high] for name, (_, low, high) in estimates.items()}

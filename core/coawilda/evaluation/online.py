@@ -1,7 +1,8 @@
 """Test, then learn: each scored interaction is ranked before the recommender is told of it."""
 
 from array import array
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Mapping
 from itertools import islice, pairwise
 from typing import Any
 
@@ -10,15 +11,14 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.datasets.stream import BATCH_SIZE, Stream
 from coawilda.errors import InputError
-from coawilda.evaluation.exam import Exam, set_exam
-from coawilda.evaluation.inputs import ModelChoices, to_configs, to_stream
+from coawilda.evaluation.inputs import ModelChoices, OnProgress, to_configs, to_stream
 from coawilda.evaluation.protocol import Protocol
 from coawilda.evaluation.result import COVERAGE_LENGTH, Result
+from coawilda.evaluation.selection import ScoredEvents, select_events
+from coawilda.evaluation.slates import measure_slate, slate_scores
 from coawilda.evaluation.stopwatch import Stopwatch
 from coawilda.kernels.arrays import Array
 from coawilda.recommender import Recommender
-
-OnProgress = Callable[[str, float], None]
 
 
 def evaluate(
@@ -37,65 +37,75 @@ def evaluate(
     """
     configs = to_configs(models, settings)
     stream, protocol = to_stream(source, items), protocol or Protocol()
-    exams: dict[object, Exam] = {}
+    test_sets: dict[object, ScoredEvents] = {}
     results = []
     for label, config in configs.items():
-        weights = frozenset(config.feedback.items())
-        if weights not in exams:
-            exams[weights] = set_exam(stream, protocol, config.feedback)
-        results.append(_Pass(label, config, protocol, exams[weights]).run(stream, on_progress))
+        rated, feedback = stream.with_rating_scale(config.rating_scale), frozenset(config.feedback.items())
+        if feedback not in test_sets:
+            test_sets[feedback] = select_events(rated, protocol, config)
+        results.append(_Pass(label, config, protocol, test_sets[feedback]).run(rated, on_progress))
     return results
 
 
 class _Pass:
-    def __init__(self, label: str, config: Config, protocol: Protocol, exam: Exam) -> None:
-        scored = len(exam.questions)
+    """One model's pass over a stream."""
+
+    def __init__(self, label: str, config: Config, protocol: Protocol, test_set: ScoredEvents) -> None:
+        scored = len(test_set.tests)
         if not scored:
             raise InputError(
                 f"there is nothing to score: from {protocol.start:.0%} to {protocol.end:.0%} of the interactions, "
                 "none is a positive one with an item that is new to its user"
             )
-        self._label, self._protocol, self._exam = label, protocol, exam
-        self._places = np.ascontiguousarray(exam.questions["place"])
+        self._label, self._protocol, self._test_set = label, protocol, test_set
+        self._places = np.ascontiguousarray(test_set.tests["place"])
         self._sampled = np.linspace(0, scored, protocol.sample_size(scored), endpoint=False).astype(np.int64)
         self._sampled_places = self._places[self._sampled]
         self._ranks, self._full_ranks, self._validation_ranks = array("i"), array("i"), array("i")
+        self._slates_due, self._slate_figures = deque(test_set.slates), list[list[float]]()
+        self._slate_places = np.array([slate.place for slate in test_set.slates], np.int64)
+        self._slate_stopwatch = Stopwatch()
         self._listed: set[str] = set()
         self._recommender = Recommender(config=config, watch_text=False)
 
     def run(self, stream: Stream, on_progress: OnProgress | None) -> Result:
-        exam, events, done = self._exam, iter(stream), 0
+        test_set, events, done = self._test_set, iter(stream), 0
         self._recommender.warm_up()
-        stopwatch = Stopwatch(exam.seconds)
-        for stop in (exam.validation_place, exam.events):
+        stopwatch = Stopwatch(test_set.seconds)
+        for stop in (test_set.validation_place, test_set.events):
             while batch := list(islice(events, min(BATCH_SIZE, stop - done))):
                 with stopwatch:
-                    if done == exam.validation_place:
+                    if done == test_set.validation_place:
                         self._validate()
                     self._test_then_learn(batch, done)
                 done += len(batch)
                 if on_progress:
-                    on_progress(self._label, done / exam.events)
+                    on_progress(self._label, done / test_set.events)
         return Result(
             model=self._label,
             config=self._recommender.config,
             protocol=self._protocol,
-            exam=exam,
+            test_set=test_set,
             ranks=np.array(self._ranks),
             sampled=self._sampled,
             full_ranks=np.array(self._full_ranks),
             validation_ranks=np.array(self._validation_ranks),
             listed_items=len(self._listed),
             catalogue_items=self._recommender.stats().items,
-            seconds=stopwatch.seconds,
+            seconds=stopwatch.seconds - self._slate_stopwatch.seconds,
+            slates=slate_scores(self._label, test_set.slates, self._slate_figures) if test_set.slates else None,
         )
 
     def _test_then_learn(self, batch: list[Any], offset: int) -> None:
-        """The batch is cut before each event of the sample, which needs more than a rank."""
-        recommender, depth = self._recommender, self._protocol.cutoffs[-1]
-        sampled = _within(self._sampled_places, offset, offset + len(batch)).tolist()
-        for cut, (start, stop) in enumerate(pairwise([0, *sampled, len(batch)])):
-            if cut:
+        """The batch is cut before each slate and each event of the sample, which need more than a rank."""
+        recommender, depth, end = self._recommender, self._protocol.cutoffs[-1], offset + len(batch)
+        sampled = set(_within(self._sampled_places, offset, end).tolist())
+        cuts = {0, len(batch), *sampled, *_within(self._slate_places, offset, end).tolist()}
+        for start, stop in pairwise(sorted(cuts)):
+            while self._slates_due and self._slates_due[0].place == offset + start:
+                with self._slate_stopwatch:
+                    self._slate_figures.append(measure_slate(recommender, self._slates_due.popleft()))
+            if start in sampled:
                 event = batch[start]
                 self._full_ranks.append(recommender.rank(event.user_id, event.item_id, None) or 0)
                 self._listed.update(recommender.recommend(event.user_id, COVERAGE_LENGTH).item_ids)
@@ -103,9 +113,11 @@ class _Pass:
             self._ranks.extend(recommender.test_then_apply(batch[start:stop], places, depth).tolist())
 
     def _validate(self) -> None:
-        exam, depth = self._exam, self._protocol.cutoffs[-1]
-        for user, item in zip(exam.validation["user"], exam.validation["item"], strict=True):
-            self._validation_ranks.append(self._recommender.rank(exam.user_ids[user], exam.item_ids[item], depth) or 0)
+        test_set, depth = self._test_set, self._protocol.cutoffs[-1]
+        for user, item in zip(test_set.validation["user"], test_set.validation["item"], strict=True):
+            self._validation_ranks.append(
+                self._recommender.rank(test_set.user_ids[user], test_set.item_ids[item], depth) or 0
+            )
 
 
 def _within(places: Array, start: int, stop: int) -> Array:

@@ -1,8 +1,10 @@
 """Which events are scored, and how deeply."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal
 
+from coawilda.datasets.stream import Stream
 from coawilda.errors import InputError
 
 _CUTOFFS = (5, 10, 50, 100)
@@ -17,6 +19,7 @@ class Protocol:
     every: int = 1  # score one in this many of the eligible events
     sample: int | Literal["all"] | None = None  # how many also get a list, and a rank among all items
     top: tuple[int, ...] = ()  # list lengths to report beside 5, 10, 50 and 100
+    slates: bool = True  # also reorder the lists that the log's impressions record
     validate_from: float | None = None  # the model as it stands here is also scored on the events up to `start`
 
     def __post_init__(self) -> None:
@@ -45,3 +48,8 @@ class Protocol:
         if self.sample == "all":
             return scored
         return min(scored, min(max(scored // 50, 100), 2000) if self.sample is None else self.sample)
+
+
+def count_of(share: float, stream: Stream) -> int:
+    """How many interactions make up this share of a stream's."""
+    return int(Fraction(str(share)) * stream.interactions)  # as floats, 0.29 * 100 falls short of 29

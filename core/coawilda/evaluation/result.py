@@ -10,9 +10,10 @@ import numpy as np
 
 from coawilda.config import Config
 from coawilda.errors import InputError
-from coawilda.evaluation.exam import Exam
-from coawilda.evaluation.metrics import Estimate, difference, flattened, gains, hits, measure, share
+from coawilda.evaluation.metrics import Estimate, difference, flattened, gains, hits, measure, share, verdict_of
 from coawilda.evaluation.protocol import Protocol
+from coawilda.evaluation.scores import Scores
+from coawilda.evaluation.selection import ScoredEvents
 from coawilda.kernels.arrays import Array
 
 COVERAGE_LENGTH = 10
@@ -27,14 +28,15 @@ class Result:
     model: str
     config: Config
     protocol: Protocol
-    exam: Exam
-    ranks: Array  # one for each of the exam's questions
-    sampled: Array  # the questions that also got a list, and a rank among all items
+    test_set: ScoredEvents
+    ranks: Array  # one for each of the test events
+    sampled: Array  # the test events that also got a list, and a rank among all items
     full_ranks: Array  # one for each of those
     validation_ranks: Array
     listed_items: int  # distinct, in those lists
     catalogue_items: int
     seconds: float  # of CPU
+    slates: Scores | None = None  # if the log has impressions
 
     def __getitem__(self, name: str) -> Any:
         return self._summary[name]
@@ -48,16 +50,16 @@ class Result:
 
     def columns(self) -> dict[str, list[Any]]:
         """A row for each scored event, ready for a data frame. None is a miss, or an event outside the sample."""
-        questions = self.exam.questions
+        tests = self.test_set.tests
         full_ranks = np.zeros_like(self.ranks)
         full_ranks[self.sampled] = self.full_ranks
         return {
-            "position": questions["position"].tolist(),
-            "timestamp": [_or_none(time) for time in questions["time"].tolist()],
-            "user_id": [self.exam.user_ids[user] for user in questions["user"].tolist()],
-            "item_id": [self.exam.item_ids[item] for item in questions["item"].tolist()],
-            "new_user": questions["new_user"].tolist(),
-            "new_item": questions["new_item"].tolist(),
+            "position": tests["position"].tolist(),
+            "timestamp": [_or_none(time) for time in tests["time"].tolist()],
+            "user_id": [self.test_set.user_ids[user] for user in tests["user"].tolist()],
+            "item_id": [self.test_set.item_ids[item] for item in tests["item"].tolist()],
+            "new_user": tests["new_user"].tolist(),
+            "new_item": tests["new_item"].tolist(),
             "rank": [rank or None for rank in self.ranks.tolist()],
             "full_rank": [rank or None for rank in full_ranks.tolist()],
         }
@@ -66,10 +68,14 @@ class Result:
         """This model's DCG less the other's, event by event: a far sharper test than whether two intervals overlap."""
         if not self.is_paired_with(other):
             raise InputError(f"{self.model} and {other.model} were scored on different events")
-        return difference(self._gains(cutoff) - other._gains(cutoff), self.exam.questions["user"])
+        return difference(self._gains(cutoff) - other._gains(cutoff), self.test_set.tests["user"])
+
+    def verdict_against(self, other: "Result") -> str:
+        """`better`, `worse` or `no clear difference`, by the paired interval of DCG@100."""
+        return verdict_of(self.lead_over(other))
 
     def is_paired_with(self, other: "Result") -> bool:
-        return np.array_equal(self.exam.questions["place"], other.exam.questions["place"])
+        return np.array_equal(self.test_set.tests["place"], other.test_set.tests["place"])
 
     def _gains(self, cutoff: float) -> Array:
         """Each event's DCG. Past the depth of `ranks`, the misses in the sample stand for all misses."""
@@ -87,25 +93,27 @@ class Result:
 
     @cached_property
     def _summary(self) -> dict[str, Any]:
-        questions, sampled = self.exam.questions, len(self.sampled)
-        whole = {"dcg": share(self._gains(math.inf), questions["user"])} if sampled else {}
+        tests, sampled = self.test_set.tests, len(self.sampled)
+        whole = {"dcg": share(self._gains(math.inf), tests["user"])} if sampled else {}
         summary = {
             "model": self.model,
-            **self._figures(self.ranks, questions, whole),
+            **self._figures(self.ranks, tests, whole),
             **({f"coverage@{COVERAGE_LENGTH}": self.listed_items / max(self.catalogue_items, 1)} if sampled else {}),
             "sampled": sampled,
-            "interactions": self.exam.interactions,
+            "interactions": self.test_set.interactions,
             "cpu_seconds": self.seconds,
-            "events_per_s": self.exam.interactions / max(self.seconds, 1e-6),
+            "events_per_s": self.test_set.interactions / max(self.seconds, 1e-6),
         }
         for group in ("new_item", "new_user"):
-            summary[f"{group}s"] = self._figures(self.ranks[questions[group]], questions[questions[group]], {})
+            summary[f"{group}s"] = self._figures(self.ranks[tests[group]], tests[tests[group]], {})
         if self.protocol.validate_from is not None:
-            summary["validation"] = self._figures(self.validation_ranks, self.exam.validation, {})
+            summary["validation"] = self._figures(self.validation_ranks, self.test_set.validation, {})
+        if self.slates:
+            summary["slates"] = {name: value for name, value in self.slates.summary().items() if name != "model"}
         return summary | {"curve": self._curve(), "config": self.config.model_dump(exclude_defaults=True)}
 
-    def _figures(self, ranks: Array, questions: Array, more: dict[str, Estimate]) -> dict[str, Any]:
-        return {"scored": len(ranks), **flattened(measure(ranks, questions["user"], self.protocol.cutoffs) | more)}
+    def _figures(self, ranks: Array, tests: Array, more: dict[str, Estimate]) -> dict[str, Any]:
+        return {"scored": len(ranks), **flattened(measure(ranks, tests["user"], self.protocol.cutoffs) | more)}
 
     def _curve(self) -> list[dict[str, Any]]:
         """Means over equal runs of scored events. `scored` and `time` are those at the end of each run."""
@@ -115,7 +123,7 @@ class Result:
         if len(self.sampled) == len(self.ranks):
             series["dcg"] = gains(self.full_ranks)
         return [
-            {"scored": end, "time": _or_none(self.exam.questions["time"].item(end - 1))}
+            {"scored": end, "time": _or_none(self.test_set.tests["time"].item(end - 1))}
             | {name: float(values[begin:end].mean()) for name, values in series.items()}
             for begin, end in pairwise(ends)
         ]

@@ -17,12 +17,12 @@ import optuna
 from coawilda.config import Config
 from coawilda.datasets.stream import Stream, StreamEvent
 from coawilda.errors import InputError
-from coawilda.evaluation.exam import set_exam
-from coawilda.evaluation.inputs import ModelChoice, to_configs, to_stream
-from coawilda.evaluation.online import OnProgress, evaluate
+from coawilda.evaluation.inputs import ModelChoice, OnProgress, to_configs, to_stream
+from coawilda.evaluation.online import evaluate
 from coawilda.evaluation.protocol import Protocol
 from coawilda.evaluation.result import Result
 from coawilda.evaluation.search_space import Range, search_space
+from coawilda.evaluation.selection import select_events
 from coawilda.models.registry import model_class
 from coawilda.recommender import Recommender
 
@@ -77,7 +77,7 @@ def tune(
         raise InputError("trials and jobs must each be at least 1")
     if protocol.start == 0:
         raise InputError("the start must be above 0, because parameters are chosen on what comes before it")
-    choosing = Protocol(start=protocol.start / 2, end=protocol.start, every=protocol.every, sample=0)
+    choosing = Protocol(start=protocol.start / 2, end=protocol.start, every=protocol.every, sample=0, slates=False)
     search = _Search(base, settings or {})
     stream = to_stream(source, items)
     Recommender(config=base, watch_text=False).warm_up()  # once, rather than in every process
@@ -148,7 +148,7 @@ def _dcg(stream: Stream, protocol: Protocol, config: Config) -> float:
 @contextmanager
 def _earlier_part(stream: Stream, choosing: Protocol, config: Config) -> Iterator[Stream]:
     """The stream cut off where choosing ends, in a file that any process can read. It keeps the whole's counts."""
-    events = islice(stream, set_exam(stream, choosing, config.feedback).events)
+    events = islice(stream, select_events(stream.with_rating_scale(config.rating_scale), choosing, config).events)
     with TemporaryDirectory(prefix="coawilda-") as folder:
         path = Path(folder, "events.jsonl")
         with path.open("wb") as file:

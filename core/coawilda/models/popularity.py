@@ -87,7 +87,10 @@ def _count(totals: Array, expired: Array, events: Array, oldest: int, window: fl
             expired[event.item_row] += event.amount
             oldest += 1
         event = events[slot_of(events, step.serial)]
-        event.time, event.item_row, event.amount = step.now, step.item_row, amount
+        event.time, event.item_row, event.amount = min(step.time, step.now), step.item_row, amount
+        if step.now - step.time >= window:  # a backfill from before the window
+            expired[step.item_row] += amount
+            event.amount = 0
     return oldest
 
 

@@ -48,7 +48,8 @@ def test_it_agrees_with_a_running_service(run, service):
         top = [item["item_id"] for item in service.http.get(f"/recommend/{event.user_id}?n=100").json()["items"]]
         gains.append(1 / math.log2(top.index(event.item_id) + 2) if event.item_id in top else 0)
 
-    (figures,) = json.loads(run("evaluate", "--json", "--every", "5").stdout)
+    figures, baseline = json.loads(run("evaluate", "--json", "--every", "5").stdout)
+    assert (baseline["model"], baseline["scored"]) == ("trending", len(gains))
     assert (figures["model"], figures["scored"]) == ("blend", len(gains))
     assert figures["dcg@100"] == pytest.approx(sum(gains) / len(gains), abs=1e-9)
 
@@ -72,6 +73,40 @@ def test_the_table_the_page_and_the_ranks_hold_the_same_run(run):
     assert len(Path("ranks.csv").read_text().splitlines()) == 1 + figures["scored"]
 
 
+@pytest.mark.parametrize(("protocol", "main"), [("leave-one-out", "ndcg@10"), ("sessions", "mrr@20")])
+def test_held_out_protocols_fill_the_table_the_page_and_the_ranks(run, protocol, main):
+    flags = ("--model", AIM, "--baseline", "--protocol", protocol, "--top", "200")
+    aim, baseline = json.loads(run("evaluate", *flags, "--json").stdout)
+    table = run("evaluate", *flags, "--report", "report.html", "--ranks", "ranks.jsonl").stdout
+    for text in (table, Path("report.html").read_text()):
+        assert f"{baseline[main]:.4f}" in text
+        assert f"{aim['recall@200']:.4f}" in text
+        assert "against trending" in text
+    assert len(Path("ranks.jsonl").read_text().splitlines()) == 2 * aim["scored"]
+
+
+def test_a_log_with_impressions_also_gets_its_slates_scored(tmp_path):
+    rows = ["user_id,item_id,timestamp,type"]
+    for user in range(40):
+        rows += [f"u{user},{item},{1_700_000_000 + user},impression" for item in "abc"]
+        rows.append(f"u{user},b,{1_700_000_000 + user},click")
+    (tmp_path / "log.csv").write_text("\n".join(rows))
+    command = ["evaluate", str(tmp_path / "log.csv"), "--model", "popularity"]
+    (figures,) = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
+    assert (figures["slates"]["scored"], figures["slates"]["auc"]) == (20, 1)
+    assert "Slates" in CliRunner().invoke(app, command).stdout
+
+
+def test_simulate_builds_a_site_from_the_log_or_generates_one(run):
+    flags = ["--model", AIM, "--visits", "60"]
+    from_log = json.loads(run("simulate", *flags, "--json").stdout)
+    assert [figures["scored"] for figures in from_log] == [60] * 5
+    generated = CliRunner().invoke(app, ["simulate", *flags, "--clicks-only", "--report", "report.html"])
+    for text in (generated.stdout, Path("report.html").read_text()):
+        assert "click-rate bandit" in text
+    assert "slots" in run("simulate", "--slots", "0").stderr.splitlines()[-1]
+
+
 def test_perplexity(run):
     figures = json.loads(run("evaluate", "--perplexity", "--json", "--report", "report.html").stdout)
     assert (figures["trained"], figures["scored"]) == (60, 240)
@@ -83,12 +118,13 @@ def test_tune_in_parallel_writes_a_file_that_evaluate_and_serve_read(run, source
     tuning = json.loads(run_command("tune", *source, *flags, "--json", cwd=Path(__file__).parents[3]).stdout)
     assert len(tuning["trials"]) == 6
 
-    (figures,) = json.loads(run("evaluate", "--config", "tuned.toml", "--json").stdout)
+    (figures,) = json.loads(run("evaluate", "--config", "tuned.toml", "--no-baseline", "--json").stdout)
     assert figures["dcg@100"] == tuning["tuned"]["dcg@100"]
     assert (
         load_settings(config=Path("tuned.toml")).wanted_config().model_dump(exclude_defaults=True) == figures["config"]
     )
     assert figures["config"]["seed"] == 4
+    assert figures["config"]["params"]["unsearched"] == 1
 
 
 def test_tune_replaces_a_file_only_when_told(run):
@@ -111,6 +147,8 @@ def test_tune_replaces_a_file_only_when_told(run):
         ("--config missing.toml", "missing.toml"),
         ("--report nowhere/report.html", "no folder nowhere"),
         ("--ranks ranks.xlsx", ".csv or .jsonl"),
+        ("--protocol leave-one-out --start 0.2", "takes no --start"),
+        ("--protocol sessions --sample 5", "takes no --sample"),
         ("--perplexity --every 2", "--perplexity"),
     ],
 )

@@ -19,7 +19,7 @@ def test_the_page_stands_alone_marks_drifts_and_shows_text_as_text(tmp_path):
     results = evaluate(stream, {MARKUP: Alike, "latest": Latest})
     drifts = find_drifts(stream, Config())
     drifts.episodes[:] = [replace(episode, rising_words=(WordChange(MARKUP, 0, 1),)) for episode in drifts.episodes]
-    while_scoring = [episode for episode in drifts.episodes if episode.time >= results[0].exam.questions["time"][0]]
+    while_scoring = [episode for episode in drifts.episodes if episode.time >= results[0].test_set.tests["time"][0]]
     path = tmp_path / "report.html"
     page.write(path, page.ranking_page(results, drifts, MARKUP))
 

@@ -45,7 +45,7 @@ def test_another_future_changes_no_earlier_rank():
     ]
     protocol = Protocol(sample="all")
     (true,), (altered,) = (evaluate(s, protocol=protocol) for s in (NEWS, Stream.from_events(events[:cut] + swapped)))
-    before = np.count_nonzero(true.exam.questions["place"] < cut)
+    before = np.count_nonzero(true.test_set.tests["place"] < cut)
     assert before > 100
     assert true.full_ranks[:before].tolist() == altered.full_ranks[:before].tolist()
 
@@ -107,7 +107,7 @@ def test_a_frame_a_file_and_a_stream_agree(tmp_path):
     assert others == [first, first]
 
 
-def test_models_with_other_feedback_sit_their_own_exam():
+def test_models_with_other_feedback_are_scored_on_their_own_events():
     likes_only = Config(model="tests.support.toy_models:Alike", feedback={"view": 0})
     every, likes = evaluate(NEWS, {"every": Alike, "likes": likes_only})
     assert 0 < likes["scored"] < every["scored"] / 4

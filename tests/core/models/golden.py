@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from coawilda import Config
+from coawilda.data.histories import SEEN_ITEM
 from coawilda.models.registry import build_model, model_class
 from coawilda.steps import HISTORY, STEP, Query
 
@@ -42,6 +43,7 @@ def seeded_steps():
         step["history"][: len(history)], step["strengths"][: len(history)] = history, 1
         step["negatives"][: len(negatives)] = negatives
         histories[user] = [item, *(other for other in history if other != item)][:HISTORY]
+    steps["time"] = steps["now"]
     return steps, histories
 
 
@@ -59,7 +61,10 @@ def new_model(case):
 
 def query_of(user, history):
     rows = np.array(history, np.int32)
-    return Query(user, rows, np.ones(len(rows), np.float32), 1.7e9 + 900 * STEPS, STEPS, len(rows), rows[:2])
+    seen = np.zeros(len(rows[:2]), SEEN_ITEM)
+    seen["item_row"], seen["count"] = rows[:2], 1
+    strengths = np.ones(len(rows), np.float32)
+    return Query(user, rows, strengths, 1.7e9 + 900 * STEPS, STEPS, len(rows), include_seen=True, seen=seen)
 
 
 def learned_scores(case):

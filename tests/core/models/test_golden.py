@@ -1,6 +1,10 @@
-"""The papers' models give the recorded rankings, and refuse rows that they lack."""
+"""The papers' models give the recorded rankings however their kernels run, and refuse rows that they lack."""
 
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +20,13 @@ def test_rankings_are_as_recorded(case):
     for scores, (items, recorded) in zip(learned_scores(case), RECORDED[case], strict=True):
         # By score, because processors round differently and may swap items that are all but tied.
         np.testing.assert_allclose([scores[items], best_of(scores)[1]], [recorded] * 2, rtol=2e-3, atol=1e-5)
+
+
+def test_the_interpreter_gives_the_same_rankings():
+    command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_rankings_are_as_recorded"]
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    run = subprocess.run(command, env=environment, cwd=Path(__file__).parents[3], capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
 
 
 @pytest.mark.parametrize("case", KEEPING_ROWS)

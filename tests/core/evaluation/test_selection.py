@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from coawilda.data.event_types import WEIGHTS as FEEDBACK
+from coawilda import Config
 from coawilda.datasets.stream import Stream
 from coawilda.errors import InputError
-from coawilda.evaluation import Protocol, exam
+from coawilda.evaluation import Protocol, selection
 from coawilda.events import Interaction, Item
 
 
@@ -14,7 +14,7 @@ def chosen_one_by_one(events, start, end):
     for place, event in enumerate(events):
         if isinstance(event, Item):
             continue
-        pair, weight = (event.user_id, event.item_id), FEEDBACK.get(event.type.lower(), 1)
+        pair, weight = (event.user_id, event.item_id), {"impression": 0, "Dislike": -1}.get(event.type, 1)
         if weight > 0 and pair not in had and start <= position < end:
             yield place, position, *pair, event.user_id not in users, event.item_id not in items
         if weight:
@@ -27,7 +27,7 @@ def chosen_one_by_one(events, start, end):
 @pytest.mark.parametrize("seed", range(30))
 def test_the_choice_does_not_depend_on_chunks(seed, monkeypatch):
     chance = random.Random(seed)
-    monkeypatch.setattr(exam, "_CHUNK", chance.choice([1, 7, 64, 1000]))
+    monkeypatch.setattr(selection, "_CHUNK", chance.choice([1, 7, 64, 1000]))
     types = ["view", "view", "purchase", "shared", "impression", "Dislike"]
     events = [Item(f"i{n}", timestamp=chance.randrange(110)) for n in range(30)]
     events += [
@@ -39,12 +39,12 @@ def test_the_choice_does_not_depend_on_chunks(seed, monkeypatch):
     every = chance.choice([1, 3])
     protocol = Protocol(validate_from=first / 100, start=start / 100, end=end / 100, every=every)
 
-    found = exam.set_exam(stream, protocol, FEEDBACK)
+    found = selection.select_events(stream, protocol, Config())
 
-    for questions, span in ((found.questions, (start, end)), (found.validation, (first, start))):
+    for tests, span in ((found.tests, (start, end)), (found.validation, (first, start))):
         assert [
             (place, position, found.user_ids[user], found.item_ids[item], *novelty)
-            for place, position, _, user, item, *novelty in questions.tolist()
+            for place, position, _, user, item, *novelty in tests.tolist()
         ] == list(chosen_one_by_one(stream, *span))[::every]
     places = [place for place, event in enumerate(stream) if isinstance(event, Interaction)]
     assert (found.validation_place, found.events, found.interactions) == (places[first], places[end - 1] + 1, end)
