@@ -20,7 +20,7 @@ def scores_by(model: Model, query: Query, candidates: Rows) -> Floats:
     scores = np.asarray(model.score(query, candidates))
     if scores.shape != candidates.shape:
         raise ValueError(f"{type(model).__name__} gave {scores.shape} scores for {len(candidates)} candidates")
-    return np.fmin(np.fmax(scores, np.float32(-_LIMIT)), np.float32(_LIMIT)).astype(np.float32, copy=False)  # type: ignore[no-any-return]
+    return np.fmin(np.fmax(scores, np.float32(-_LIMIT)), np.float32(_LIMIT)).astype(np.float32, copy=False)
 
 
 def proposals_of(model: Model, query: Query, width: int) -> Rows:

@@ -27,10 +27,13 @@ def test_popularity_of_all_time_breaks_ties_in_the_window():
     assert trained("popularity", old + new, window_hours=1).recommend().item_ids == ["new", "more", "less"]
 
 
-def test_the_window_starts_again_when_the_clock_goes_back():
-    future = [Interaction(f"u{n}", "future", 2 * START) for n in range(5)]
+def test_a_backfill_counts_in_the_window_only_if_it_is_recent():
     present = [Interaction(f"u{n}", "present", START) for n in range(30)]
-    assert scores_of(trained("popularity", future + present, window_hours=1))["future"] < 0.01
+    backfill = [
+        Interaction(f"u{n}", item, START - age) for item, age in (("old", 1e6), ("recent", 7200)) for n in range(5)
+    ]
+    scores = scores_of(trained("popularity", present + backfill, window_hours=3))
+    assert scores == pytest.approx({"present": 30, "recent": 5, "old": 0}, abs=0.01)
 
 
 def test_popularity_weighs_feedback_and_counts_a_user_once():

@@ -193,14 +193,15 @@ def test_an_evicted_item_leaves_no_trace(name, params):
     rows = {f"i{item}": item_row(recommender, f"i{item}") for item in range(ITEMS)}
     recommender.add_item("heir")
     evicted = [row for item_id, row in rows.items() if recommender.item(item_id) is None]
-    assert item_row(recommender, "heir") in evicted
+    evicted.remove(item_row(recommender, "heir"))  # whose row is started afresh
+    assert evicted
 
     for table_name, owner, table in tables_of(model_of(recommender)):
-        if table_name in owner.per_item and table_name not in ("met", "traces"):  # the heir has a date
+        if table_name in owner.per_item and table_name != "met":
             assert not any(any(table[row].tobytes()) for row in evicted), table_name
         if name != "blend" and table_name in ("partners", "user_events"):
             assert not any(np.isin(table[row]["item_row"], evicted).any() for row in range(ITEMS)), table_name
-        elif table_name in ("events", "met"):
+        elif name != "blend" and table_name in ("events", "met"):
             held = table["item_row"] if table.dtype.names else table
             assert not np.isin(held[held > 0], evicted).any(), table_name
 

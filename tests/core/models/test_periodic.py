@@ -22,14 +22,18 @@ def users_change(recommender, events):
 
 
 @pytest.mark.parametrize("name", ["batch", "als"])
-@pytest.mark.parametrize("days", [1, 20_000, -5000])
+@pytest.mark.parametrize("days", [1, 20_000])
 def test_retrains_once_in_a_new_period_however_far_the_clock_leaps(name, days):
     recommender = trained(name, visits(600, MIDNIGHT), period_hours=24)
     assert not users_change(recommender, visits(20, MIDNIGHT + 60, 600))
-    # The clock needs much dissent to go back.
-    recommender.apply([Interaction("u0", "i0", MIDNIGHT + days * DAY, "impression")] * 700)
     assert users_change(recommender, visits(100, MIDNIGHT + days * DAY, 620))
     assert not users_change(recommender, visits(20, MIDNIGHT + days * DAY, 720))
+
+
+@pytest.mark.parametrize("name", ["batch", "als"])
+def test_a_backfill_begins_no_new_period(name):
+    recommender = trained(name, visits(600, MIDNIGHT), period_hours=24)
+    assert not users_change(recommender, visits(100, MIDNIGHT - 5000 * DAY, 600))
 
 
 @pytest.mark.parametrize("name", ["batch", "als"])
