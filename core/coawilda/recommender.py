@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import wraps
 from threading import RLock
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, Unpack
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,7 @@ from coawilda.data.facts import Facts
 from coawilda.data.feedback import Feedback, TypeStats
 from coawilda.data.values import to_id, to_number, to_seconds
 from coawilda.errors import InputError
-from coawilda.events import Event, Interaction, Item
+from coawilda.events import Event, Interaction, Item, Scenario, ScenarioDeletion
 from coawilda.kernels.arrays import Rows, State
 from coawilda.kernels.ragged import warm_up_lists
 from coawilda.learning.learner import Learner
@@ -31,14 +31,18 @@ from coawilda.models.registry import name_of, require_named
 from coawilda.persistence.migrations import restored_facts
 from coawilda.persistence.rebuild import relearned
 from coawilda.persistence.snapshot import File, digest, read_snapshot, write_snapshot
-from coawilda.pipeline.lists import ListOptions, Ranking
+from coawilda.pipeline.lists import ID_LISTS, ListOptions, Ranking
 from coawilda.ranking.blend import Blend
+from coawilda.scenarios.definitions import MAX_SCENARIOS, to_scenario
+from coawilda.scenarios.report import Report
+from coawilda.serving.browsing import page_of_items, page_of_users
 from coawilda.serving.lister import Lister
 from coawilda.serving.requests import request_for
 from coawilda.topics.awilda import Awilda
 
 Id = str | int
-_Arguments, _Result = ParamSpec("_Arguments"), TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 # Raise this when a release changes what is learned or how it is stored: older snapshots then rebuild from their facts.
 LEARNED_FORMAT = 2
@@ -120,8 +124,9 @@ class Recommender:
         stand_in.apply(warm_up_events())
         stand_in.is_duplicate(Interaction("b", "17", 0.0, event_id="new"))
         for user_id in ("b", None):
-            stand_in.recommend(user_id, 1, explain=True, diversity=0.5)
+            stand_in.recommend(user_id, 2, explain=True, diversity=0.5)
         stand_in.recommend("b", 1, include_seen=True, category="all")
+        stand_in.recommend("b", 1, filter={"age_hours": {"$gt": 0, "$in": [1, 2]}})
         stand_in.similar("17", explain=True)
         stand_in.trending(1, category="all")
         stand_in.trending(ITEMS, explain=True)
@@ -236,12 +241,11 @@ class Recommender:
         """
         recent = () if recent_items is None else _ids(recent_items)
         given = None if candidates is None else _ids(candidates)
-        length = n if n is not None else len(given) if given else 10
-        return self._lister.recommend(_optional_id(user_id), length, recent, given, _checked(options))
+        return self._lister.recommend(_optional_id(user_id), n, recent, given, _checked(options))
 
     @_exclusive
     def similar(
-        self, item_id: Id, n: int = 10, *, user_id: Id | None = None, **options: Unpack[ListOptions]
+        self, item_id: Id, n: int | None = None, *, user_id: Id | None = None, **options: Unpack[ListOptions]
     ) -> Ranking:
         """What to read or buy next. Raises KeyError for an unknown or deleted item."""
         row = self._facts.catalogue.find(to_id(item_id))
@@ -249,11 +253,10 @@ class Recommender:
             raise KeyError(item_id)
         return self._lister.similar(row, _optional_id(user_id), n, _checked(options))
 
-    def trending(self, n: int = 10, *, user_id: Id | None = None, **options: Unpack[ListOptions]) -> Ranking:
+    @_exclusive
+    def trending(self, n: int | None = None, *, user_id: Id | None = None, **options: Unpack[ListOptions]) -> Ranking:
         """What is popular lately, less what the user has had."""
-        if (options.get("ranker") or "model") == "model":
-            options["ranker"] = "trending"
-        return self.recommend(user_id, n, **options)
+        return self._lister.trending(_optional_id(user_id), n, _checked(options))
 
     @_exclusive
     def rank(self, user_id: Id, item_id: Id, depth: int | None = 100) -> int | None:
@@ -264,6 +267,47 @@ class Recommender:
         places = np.flatnonzero(self._runtime.top(request).rows == row)
         return places.item(0) + 1 if len(places) else None
 
+    # Scenarios
+
+    def set_scenario(
+        self, name: str, options: Mapping[str, Any] | None = None, variants: Mapping[str, Any] | None = None
+    ) -> None:
+        """Store list options under a name. Each of `variants` has a `share`, and may add `options` of its own."""
+        self.apply([self.check_scenario(name, options, variants)])
+
+    def delete_scenario(self, name: str) -> None:
+        self.apply([ScenarioDeletion(name)])
+
+    @_exclusive
+    def check_scenario(
+        self, name: str, options: Mapping[str, Any] | None = None, variants: Mapping[str, Any] | None = None
+    ) -> Scenario:
+        """The event that `set_scenario` would apply. Raises InputError if it could not be used."""
+        scenario = to_scenario(name, options, variants, self._facts.index.table)
+        if len(self._facts.scenarios) >= MAX_SCENARIOS and self.scenario(name) is None:
+            raise InputError(f"there can be at most {MAX_SCENARIOS:,} scenarios; delete one first")
+        return scenario
+
+    @_exclusive
+    def scenario(self, name: str) -> Scenario | None:
+        return self._facts.scenarios.definition(name)
+
+    @_exclusive
+    def scenarios(self) -> list[Scenario]:
+        """In the order of their names."""
+        return self._facts.scenarios.definitions()
+
+    @_exclusive
+    def scenario_options(self, name: str, user_id: Id | None = None) -> dict[str, Any]:
+        """A scenario's options, with those of this user's variant. Empty for an unknown scenario."""
+        choice = self._facts.scenarios.choose(name, _optional_id(user_id))
+        return {} if choice is None else choice.options
+
+    @_exclusive
+    def scenario_report(self, name: str) -> Report | None:
+        """The results of its A/B test. None for an unknown scenario."""
+        return self._facts.scenarios.report(name)
+
     # Facts
 
     @_exclusive
@@ -272,15 +316,16 @@ class Recommender:
         return None if row is None else self._facts.catalogue.description(row)
 
     @_exclusive
+    def items(
+        self, n: int = 100, cursor: str | None = None, filter: Mapping[str, Any] | None = None
+    ) -> tuple[list[Item], str | None]:
+        """A page of the catalogue, hidden items too, and the cursor of the next, which is None after the last."""
+        return page_of_items(self._facts, n, cursor, filter)
+
+    @_exclusive
     def users(self, n: int = 100, cursor: str | None = None) -> tuple[list[str], str | None]:
         """A page of user ids, and the cursor of the next, which is None after the last."""
-        if n < 1 or (cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 12)):
-            raise InputError("cursor: not one that a page gave" if n >= 1 else f"n must be at least 1, not {n}")
-        names, row, page = self._facts.users.ids.names, int(cursor or 0), list[str]()
-        while row < len(names) and len(page) < n:
-            wanted = names[row : row + n - len(page)]
-            page, row = page + [name for name in wanted if name], row + len(wanted)
-        return page, str(row) if row < len(names) else None
+        return page_of_users(self._facts, n, cursor)
 
     @_exclusive
     def history(self, user_id: Id) -> list[Interaction] | None:
@@ -414,10 +459,12 @@ def _ids(values: Sequence[Id]) -> list[str]:
     return [to_id(values)] if isinstance(values, str | int) else [to_id(value) for value in values]
 
 
-def _checked(options: ListOptions) -> ListOptions:
-    for name in options:
-        if name in ("category", "exclude_category", "exclude", "seen_types"):
-            options[name] = _ids(options[name] or ())  # type: ignore[literal-required]
-        elif name not in ListOptions.__optional_keys__:
+def _checked(given: ListOptions) -> ListOptions:
+    """An option that is None is not given."""
+    options: Any = {}
+    for name, value in given.items():
+        if name not in ListOptions.__optional_keys__:
             raise TypeError(f"unknown list option: {name}")
-    return options
+        if value is not None:
+            options[name] = _ids(value or ()) if name in ID_LISTS else value  # type: ignore[arg-type]
+    return cast(ListOptions, options)

@@ -11,8 +11,7 @@ def passes(query, item, now=0.0):
     values = {}
     if item is not None:
         values = {**(item.attributes or {}), "categories": item.categories}
-        if item.timestamp is not None:
-            values["age_hours"] = (now - item.timestamp) / 3600
+        values["age_hours"] = 0 if item.timestamp is None else max(now - item.timestamp, 0) / 3600
     return _matches(query, values)
 
 

@@ -81,6 +81,10 @@ class AttributeIndex:
             answer.count = _list_rows(np.packbits(answer.mask, bitorder="little"), answer.rows)
         return Selection(answer.mask, answer.rows[: answer.count])
 
+    def mask(self, node: Filter, rows: int, now: float) -> Flags:
+        """As `select`, without the work of listing the rows."""
+        return self._answer(node, rows, now).mask
+
     def _answer(self, node: Filter, rows: int, now: float) -> _Answer:
         answer = self._answers.get(node)
         if answer is not None and self._catch_up(node, answer, rows, now):

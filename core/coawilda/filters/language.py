@@ -61,8 +61,16 @@ class Or(_Node, frozen=True):
     parts: tuple["Filter", ...]
 
 
+class Exceeds(_Node, frozen=True):
+    """The weights of the parts that pass add up to more than `level`. Boosts need it; the language has no such word."""
+
+    parts: tuple["Filter", ...]
+    weights: tuple[int, ...]
+    level: int
+
+
 Condition: TypeAlias = AnyOf | AllOf | Comparison | Exists
-Filter: TypeAlias = Condition | Not | And | Or
+Filter: TypeAlias = Condition | Not | And | Or | Exceeds
 
 NO_FILTER = And(())
 
@@ -85,7 +93,7 @@ def conjunction(filters: Iterable[Filter]) -> Filter:
 
 
 def conditions(node: Filter) -> Iterator[Condition]:
-    if isinstance(node, And | Or):
+    if isinstance(node, And | Or | Exceeds):
         for part in node.parts:
             yield from conditions(part)
     elif isinstance(node, Not):

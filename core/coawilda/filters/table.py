@@ -10,7 +10,19 @@ from coawilda.data.attributes import AGE_HOURS, BUILT_IN, CATEGORIES
 from coawilda.errors import InputError
 from coawilda.events import Attribute, Item
 from coawilda.filters.columns import BOOLEANS, NUMBERS, ORDER, STRINGS, Column, Flags, NumberColumn, Scope, is_among
-from coawilda.filters.language import AllOf, And, AnyOf, Comparison, Condition, Exists, Filter, Not, Or, conditions
+from coawilda.filters.language import (
+    AllOf,
+    And,
+    AnyOf,
+    Comparison,
+    Condition,
+    Exceeds,
+    Exists,
+    Filter,
+    Not,
+    Or,
+    conditions,
+)
 from coawilda.kernels.arrays import Doubles
 from coawilda.kernels.jit import kernel
 
@@ -30,7 +42,7 @@ class AttributeTable:
     def update(self, row: int, before: Item | None, after: Item | None) -> list[str]:
         """Returns the names whose values changed."""
         changed = []
-        old_date, new_date = before.timestamp if before else None, after.timestamp if after else None
+        old_date, new_date = _date(before), _date(after)
         if old_date != new_date:
             changed.append(AGE_HOURS)
             if old_date is not None:
@@ -73,15 +85,12 @@ class AttributeTable:
             for part in node.parts:
                 combine(flags, self.test(part, scope, now), out=flags)
             return flags
-        if node.name == AGE_HOURS:
-            return _test_ages(node, (now - self._dates.values(scope)) / _HOUR)
-        if (column := self._columns.get(node.name)) is None:
-            return np.zeros(scope.size, np.bool_)
-        if isinstance(node, Exists):
-            return scope.flags(column.rows)
-        if isinstance(node, Comparison):
-            return column.compare(node.operator, node.bound, scope)
-        return (column.any_of if isinstance(node, AnyOf) else column.all_of)(node.terms, node.numbers, scope)
+        if isinstance(node, Exceeds):
+            totals = np.zeros(scope.size, np.int32)
+            for part, weight in zip(node.parts, node.weights, strict=True):
+                totals += self.test(part, scope, now) * np.int32(weight)
+            return totals > node.level
+        return self._test_condition(node, scope, now)
 
     def steady_period(self, node: Filter, scope: Scope, now: float) -> tuple[float, float]:
         """The times around `now` between which none of these rows ages into or out of a filter."""
@@ -95,6 +104,17 @@ class AttributeTable:
             start, end = max(start, now - behind + _ROUNDING), min(end, now + ahead - _ROUNDING)
         return (start, end) if start <= now <= end else (now, now)
 
+    def _test_condition(self, node: Condition, scope: Scope, now: float) -> Flags:
+        if node.name == AGE_HOURS:
+            return _test_ages(node, np.maximum(now - self._dates.values(scope), 0) / _HOUR)
+        if (column := self._columns.get(node.name)) is None:
+            return np.zeros(scope.size, np.bool_)
+        if isinstance(node, Exists):
+            return scope.flags(column.rows)
+        if isinstance(node, Comparison):
+            return column.compare(node.operator, node.bound, scope)
+        return (column.any_of if isinstance(node, AnyOf) else column.all_of)(node.terms, node.numbers, scope)
+
     def _replace(self, row: int, name: str, old: Attribute | None, new: Attribute | None) -> bool:
         if old == new and type(old) is type(new):
             return False
@@ -106,6 +126,11 @@ class AttributeTable:
         elif not column.rows and name != CATEGORIES:
             del self._columns[name]
         return True
+
+
+def _date(item: Item | None) -> float | None:
+    """An item that came before there was any time has an age of 0."""
+    return None if item is None else np.inf if item.timestamp is None else item.timestamp
 
 
 def _kinds(condition: Condition) -> set[str]:

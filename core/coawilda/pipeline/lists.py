@@ -1,14 +1,21 @@
 """What a caller asks of a list, and what comes back."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from msgspec import Struct
+
+ID_LISTS = ("category", "exclude_category", "exclude", "seen_types")  # in these options, one name is a list of one
 
 
 class ListOptions(TypedDict, total=False):
     """Options that every kind of list takes."""
 
+    filter: Mapping[str, Any] | None  # such as {"price": {"$lte": 20}}
+    boost: Sequence[Mapping[str, Any]] | None  # each with a `filter` and a `factor`
+    pin: Sequence[Mapping[str, Any]] | None  # each with an `item_id` and a `position`, from 1
+    distinct: str | None  # an attribute's name: one item for each of its values
+    scenario: str | None  # stored options, which the others override
     category: Sequence[str]  # keep items in any of these
     exclude_category: Sequence[str]
     exclude: Sequence[str]  # item ids
@@ -43,3 +50,4 @@ class Ranking(Struct, frozen=True):
     reasons: list[Reason] | None = None
     scenario: str | None = None
     variant: str | None = None
+    tag: str | None = None  # in an A/B test, the end of the list's `recommendation_id`; see `scenarios.tags.tagged`

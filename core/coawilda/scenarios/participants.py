@@ -1,13 +1,15 @@
 """What each user has added to the running A/B tests: enough to count them once, and to take it out again."""
 
+import math
 from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
-from zlib import crc32
 
 from msgspec import Struct, msgpack
 
-from coawilda.events import IMPRESSION, Interaction
+from coawilda.data.event_types import IMPRESSION, Family, meaning_of, plain_name, undone_by
+from coawilda.data.ids import short_hash
+from coawilda.events import Interaction
 from coawilda.kernels.arrays import State
 from coawilda.scenarios.assignment import user_hash
 from coawilda.scenarios.experiment import CLICKS, LISTS, SHOWN_CLICKS, SHOWN_USERS, USERS, VALUE, Arm
@@ -22,7 +24,7 @@ _ATTRIBUTION_SECONDS = 7 * 86400
 _LARGEST_VALUE = 1e12  # so that sums stay finite
 
 _LOOKING = ("view", "click")  # any other type is a conversion
-_UNPAID = ("cart", "basket", "wishlist")  # in such types, as in a view, `value` is a price that nobody has paid yet
+_UNPAID = (IMPRESSION, "view", "cart", "bookmark")  # their `value` is a price that nobody has paid
 
 
 class _Click(NamedTuple):
@@ -55,11 +57,11 @@ class Participants:
         arm = self._arm_of(list_id) if list_id else None
         if arm is None and event.user_id not in self._records:
             return
-        kind = event.type.lower()
+        kind = meaning_of(event.type)
         is_conversion = kind != IMPRESSION and kind not in _LOOKING
         if arm is None and not is_conversion:
             return
-        user, list_key, item_key = self._user(event.user_id), _key(list_id), _key(event.item_id)
+        user, list_key, item_key = self._user(event.user_id), short_hash(list_id), short_hash(event.item_id)
         if arm is not None and kind == IMPRESSION:
             user.add_list(arm, list_key)
         elif arm is not None and weight > 0:
@@ -68,7 +70,7 @@ class Participants:
         if is_conversion or value:
             for credited in user.credited_arms(arm, item_key, time):
                 if is_conversion:
-                    user.add(credited, credited.experiment.conversion_metric(kind, event.type), 1)
+                    user.add(credited, credited.experiment.conversion_metric(plain_name(event.type), event.type), 1)
                 if value:
                     user.add(credited, VALUE, value)
         self._store(event.user_id, user.record)
@@ -82,7 +84,7 @@ class Participants:
         """The counts stay, since they name no item."""
         if user_id in self._records:
             record = self._user(user_id).record
-            record.clicks = [click for click in record.clicks if click.item_key != _key(item_id)]
+            record.clicks = [click for click in record.clicks if click.item_key != short_hash(item_id)]
             self._store(user_id, record)
 
     def merge_users(self, user_id: str, source_id: str) -> None:
@@ -199,13 +201,13 @@ class _User:
 
 def _money(value: float | None, kind: str, weight: float) -> float:
     """A return or a refund counts against the total, whichever sign it was sent with."""
-    if not value or kind in (IMPRESSION, "view") or any(word in kind for word in _UNPAID):
+    if not value or math.isnan(value) or kind in _UNPAID:
         return 0
-    return max(min(-abs(value) if weight < 0 else value, _LARGEST_VALUE), -_LARGEST_VALUE)
-
-
-def _key(text: str) -> int:
-    return crc32(text.encode())
+    if undone_by(kind) == Family.PURCHASE:
+        value = -abs(value)
+    elif weight < 0 or undone_by(kind):
+        return 0
+    return max(min(float(value), _LARGEST_VALUE), -_LARGEST_VALUE)
 
 
 def _size(user_id: str, encoded: bytes) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -24,6 +24,15 @@ class Choice(NamedTuple):
     definition: Scenario
     variant: str | None = None
     tag: str | None = None  # None if the list is not counted in a test
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The scenario's, with the variant's on top."""
+        own = {} if self.variant is None else self.definition.variants[self.variant].options
+        options = {**self.definition.options, **own}
+        if "filter" in own and "filter" in self.definition.options:
+            options["filter"] = {"$and": [self.definition.options["filter"], own["filter"]]}
+        return options
 
 
 @dataclass

@@ -1,0 +1,238 @@
+"""The business rules as stages, each drawing on the one before: filter, boost, distinct, diversity, pin."""
+
+import math
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from coawilda.data.attributes import CATEGORIES
+from coawilda.data.facts import Facts
+from coawilda.filters.columns import is_among
+from coawilda.filters.language import NO_FILTER, AnyOf, Exceeds, Filter, Not, Number, Term, conjunction
+from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows
+from coawilda.kernels.top_k import best
+from coawilda.pipeline.diversity import Likeness, choices_for, diverse_places
+from coawilda.pipeline.lists import Reason
+from coawilda.pipeline.pipeline import Scored
+from coawilda.pipeline.query import Request
+from coawilda.pipeline.rules import LOG_UNIT, Boost, Rules
+
+_DISTINCT_DEPTH = 3  # times the length; looking further down one list is cheaper than asking for another
+_LEAST_COUNT = 0.001  # of the leader's
+
+
+class Scale(Enum):
+    """What a ranker's scores are, which decides how a boost's factor applies to them."""
+
+    LOG = auto()  # of how likely each item is to be chosen
+    LOG_COUNT = auto()  # no factor would lift a count of 0, so a favoured item is taken to have a small one
+    UNKNOWN = auto()  # the candidates' deviation stands for a factor of e
+
+
+class Found(NamedTuple):
+    """Items in order."""
+
+    rows: Rows
+    scores: Floats
+
+    def at(self, places: Array | list[int] | slice) -> "Found":
+        return Found(self.rows[places], self.scores[places])
+
+
+class Page(NamedTuple):
+    rows: Rows
+    scores: Floats
+    has_more: bool
+    scored: Scored  # what the ranker gave before any rule but the filter
+    pinned: Rows = NO_ROWS
+
+
+class Reranker:
+    """Makes one page of one list, from a ranker whose scores do not depend on the other candidates."""
+
+    def __init__(self, facts: Facts, rules: Rules, top: Callable[[Request], Scored], scale: Scale) -> None:
+        self._facts, self._rules, self._top, self._scale = facts, rules, top, scale
+        self._first: Scored | None = None
+        self._score_per_weight, self._floor = 1 / LOG_UNIT, -math.inf
+
+    def page(self, request: Request, likeness: Callable[[], Likeness]) -> Page:
+        rules, length, selection = self._rules, request.length, self._rules.selection
+        if not rules.reranks:
+            scored = self._filtered(request, selection)
+            return Page(scored.rows, scored.scores, len(scored.rows) < len(scored.candidates), scored)
+
+        pins, scored_pins = self._pins(request, selection)
+        pinned = NO_ROWS if scored_pins is None else scored_pins.candidates
+        if pins:
+            request = request._replace(excluded=np.concatenate([request.excluded, pinned]))
+        # One more than is needed tells whether there is a next page.
+        request = request._replace(length=choices_for(length) if rules.diversity else length + 1)
+        found = self._distinct(request, selection, pinned) if rules.distinct else self._boosted(request, selection)
+        has_more = len(found.rows) + len(pins) > length
+        if rules.diversity:
+            found = found.at(diverse_places(found.rows, length, rules.diversity, likeness()))
+        found = _with_pins(found, pins, length) if pins else found.at(slice(length))
+        assert self._first is not None
+        scored = self._first if len(self._first.rows) or scored_pins is None else scored_pins
+        return Page(found.rows, found.scores, has_more, scored, pinned)
+
+    def with_rules(self, page: Page, reasons: list[Reason]) -> list[Reason]:
+        """The ranker's reasons for a page, with the part that pins and boosts had."""
+        if not (self._rules.boost or len(page.pinned)):
+            return reasons
+        pinned, unaided = set(page.pinned.tolist()), set(page.scored.rows[: len(page.rows)].tolist())
+        lifts, amended = (self._weights(page.rows) * self._score_per_weight).tolist(), []
+        for row, lift, reason in zip(page.rows.tolist(), lifts, reasons, strict=True):
+            main = "pinned" if row in pinned else "boosted" if lift > 0 and row not in unaided else reason.main
+            amended.append(replace(reason, signals=reason.signals | ({"boost": lift} if lift else {}), main=main))
+        return amended
+
+    def _weights(self, rows: Rows) -> Array:
+        """The log of each row's factor, times LOG_UNIT."""
+        facts, totals = self._facts, np.zeros(len(rows), np.int64)
+        for boost in self._rules.boost:
+            totals += boost.weight * facts.index.mask(boost.filter, facts.item_rows, facts.now)[rows]
+        return totals
+
+    def _filtered(self, request: Request, node: Filter) -> Scored:
+        if node != NO_FILTER and self._facts.item_rows:
+            facts = self._facts
+            request = request._replace(selection=facts.index.select(node, facts.item_rows, facts.now))
+        return self._top(request)
+
+    def _boosted(self, request: Request, node: Filter) -> Found:
+        """The best by boosted score, wherever in the ranker's own order they lie.
+
+        An item that the ranker left out scores no more than the last that it gave, so it can get in only with a larger
+        boost than some of those have. The ranker is asked again among such items, until none can be left.
+        """
+        scored, boosts = self._filtered(request, node), self._rules.boost
+        if self._first is None:
+            self._calibrate(scored)
+        if not boosts:
+            return Found(scored.rows, scored.scores)
+        highest, levels = sum(max(boost.weight, 0) for boost in boosts), {0, *(boost.weight for boost in boosts)}
+        found = Found(NO_ROWS, np.zeros(0, np.float32))
+        while len(scored.rows):
+            weights = self._weights(scored.rows)
+            scores = np.maximum(scored.scores, self._floor, out=scored.scores.copy(), where=weights > 0)
+            scores += weights * self._score_per_weight
+            found = _best_of(found, Found(scored.rows, scores), request.length)
+            if len(scored.rows) < request.length:
+                break
+            needed = (found.scores.item(-1) - max(scored.scores.item(-1), self._floor)) / self._score_per_weight
+            # Rounded down to a boost that occurs, so that the index meets the same few filters again.
+            level = max([int(weights.min()), *(each for each in levels.union(weights.tolist()) if each <= needed)])
+            if max(level, needed) >= highest:
+                break
+            scored = self._filtered(request, conjunction((node, _boosted_beyond(boosts, level))))
+        return found
+
+    def _calibrate(self, scored: Scored) -> None:
+        self._first = scored
+        if self._scale is Scale.LOG_COUNT and len(scored.rows):
+            self._floor = scored.scores.item(0) + math.log(_LEAST_COUNT)
+        elif self._scale is Scale.UNKNOWN and len(scored.rows):
+            self._score_per_weight *= float(scored.candidate_scores.std()) or 1
+
+    def _distinct(self, request: Request, node: Filter, pinned: Rows) -> Found:
+        """The best item for each value. Where a few values fill the top, it asks again without them."""
+        assert self._rules.distinct is not None
+        taken, length = _Values(self._facts, self._rules.distinct), request.length
+        for row in [*pinned.tolist(), *self._rows_served(request).tolist()]:
+            taken.take(row)
+        kept, request = list[Found](), request._replace(length=_DISTINCT_DEPTH * length)
+        while True:
+            found = self._boosted(request, conjunction((node, Not(taken.filter()))) if kept else node)
+            places: list[int] = []
+            for place, row in enumerate(found.rows.tolist()):
+                if len(places) < length and taken.is_free(row):
+                    taken.take(row)
+                    places.append(place)
+            kept.append(found.at(places))
+            length -= len(places)
+            if length == 0 or len(found.rows) < request.length:
+                return Found(*map(np.concatenate, zip(*kept, strict=True)))
+            request = request._replace(excluded=np.concatenate([request.excluded, kept[-1].rows]))
+
+    def _rows_served(self, request: Request) -> Array:
+        if len(request.served) == 0:
+            return NO_ROWS
+        keys = self._facts.catalogue.table["key"][: self._facts.item_rows]
+        return np.flatnonzero(is_among(keys.astype(np.float64), request.served.tolist()))
+
+    def _pins(self, request: Request, node: Filter) -> tuple[list[tuple[int, int]], Scored | None]:
+        """The pins still to be served, as places from this page's start and rows; and the ranker's view of them.
+
+        A pin overrides the ranking and what the user has had, but nothing else that keeps an item out.
+        """
+        known = self._facts.catalogue.ids.rows
+        positions = {known[pin.item_id]: pin.position for pin in self._rules.pin if pin.item_id in known}
+        if not positions:
+            return [], None
+        rows = np.array(list(positions), np.int32)
+        if request.is_reranking:
+            rows = rows[np.isin(rows, request.given)]
+        wanted = admitting_seen(request)._replace(is_reranking=True, given=rows, length=1)
+        scored = self._filtered(wanted, node)
+        return sorted((positions[row] - 1 - len(request.served), row) for row in scored.candidates.tolist()), scored
+
+
+class _Values:
+    """The values of one attribute that a list already has. An item with a list of values takes them all."""
+
+    def __init__(self, facts: Facts, name: str) -> None:
+        self._stored, self._name = facts.catalogue.stored, name
+        self._terms: set[Term] = set()
+        self._numbers: set[Number] = set()
+
+    def is_free(self, row: int) -> bool:
+        taken, values = self._of(row)
+        return taken.isdisjoint(values)
+
+    def take(self, row: int) -> None:
+        taken, values = self._of(row)
+        taken.update(values)
+
+    def filter(self) -> Filter:
+        return AnyOf(self._name, frozenset(self._terms), frozenset(self._numbers))
+
+    def _of(self, row: int) -> tuple[set[Any], tuple[Any, ...]]:
+        item = self._stored(row)
+        if item is not None and self._name == CATEGORIES:
+            return self._terms, item.categories
+        value = item.attributes.get(self._name, ()) if item and item.attributes else ()
+        if isinstance(value, tuple):
+            return self._terms, value
+        return self._terms if isinstance(value, str | bool) else self._numbers, (value,)
+
+
+def admitting_seen(request: Request) -> Request:
+    """A request under which pinned items are eligible."""
+    return request._replace(include_seen=True, only_seen=False)
+
+
+def _boosted_beyond(boosts: tuple[Boost, ...], level: int) -> Filter:
+    if len(boosts) == 1:
+        return boosts[0].filter if boosts[0].weight > 0 else Not(boosts[0].filter)
+    return Exceeds(tuple(boost.filter for boost in boosts), tuple(boost.weight for boost in boosts), level)
+
+
+def _best_of(first: Found, second: Found, length: int) -> Found:
+    known = set(first.rows.tolist())
+    fresh = second.at([place for place, row in enumerate(second.rows.tolist()) if row not in known])
+    both = Found(np.concatenate([first.rows, fresh.rows]), np.concatenate([first.scores, fresh.scores]))
+    return both.at(best(both.scores, both.rows, length))
+
+
+def _with_pins(found: Found, pins: list[tuple[int, int]], length: int) -> Found:
+    """A pin takes the score of the item that it pushes down, so that sorting by score keeps it in its place."""
+    rows, scores, place = found.rows.tolist(), found.scores.tolist(), -1
+    for wanted, row in pins:
+        place = min(max(wanted, place + 1), len(rows))
+        rows.insert(place, row)
+        scores.insert(place, scores[min(place, len(scores) - 1)] if scores else 0.0)
+    return Found(np.array(rows[:length], np.int32), np.array(scores[:length], np.float32))
