@@ -16,7 +16,7 @@ from coawilda_app.api.errors import ApiError, details_of, from_exception, invali
 from coawilda_app.api.gateway import Gateway
 from coawilda_app.api.guard import guard_for
 from coawilda_app.api.openapi import refusals, specification
-from coawilda_app.api.routes import interactions, items, lists, segment, users
+from coawilda_app.api.routes import catalogue, interactions, items, lists, scenarios, segment, users
 from coawilda_app.api.routes.pages import pages
 from coawilda_app.api.routes.status import probes, reports
 from coawilda_app.api.routing import Router
@@ -27,7 +27,9 @@ from coawilda_app.engine import Engine, Unavailable
 from coawilda_app.monitoring.monitor import Monitor
 from coawilda_app.monitoring.shared import Worker
 
-TABLE = [*lists.routes, *items.routes, *interactions.routes, *users.routes, *segment.routes]
+TABLE = [
+    route for module in (lists, items, catalogue, interactions, users, scenarios, segment) for route in module.routes
+]
 
 
 def create_app(settings: ApiSettings, engine: Engine) -> Gateway:

@@ -1,5 +1,6 @@
 """The ASGI application."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from time import perf_counter
@@ -11,7 +12,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Message, Receive, Scope, Send
 
 from coawilda_app.api import limits, segment
-from coawilda_app.api.answers import JSON_HEADERS, encode
+from coawilda_app.api.answers import JSON_HEADERS, encode, encode_in_parts
 from coawilda_app.api.errors import ApiError, from_exception
 from coawilda_app.api.guard import Headers
 from coawilda_app.api.routing import Route, Router
@@ -74,20 +75,24 @@ class Gateway:
             route, encoded_id = matched
             template = route.path
             given = await self._input(route, encoded_id, request_headers, scope["query_string"], upload)
-            body = encode(await route.handler(self._service, given))
+            parts = await encode_in_parts(await route.handler(self._service, given))
             status, headers = 200, _RAW_JSON_HEADERS
         except Exception as cause:
             error = from_exception(cause)
-            status, headers, body = error.status, _RAW_JSON_HEADERS + _raw(error.headers), encode(error.answer)
+            status, headers, parts = error.status, _RAW_JSON_HEADERS + _raw(error.headers), [encode(error.answer)]
         finally:
             upload.release()
-        headers = [*headers, (b"content-length", b"%d" % len(body))]
+        headers = [*headers, (b"content-length", b"%d" % sum(map(len, parts)))]
         if is_unread := status != 200 and upload.is_pending:
             headers.append((b"connection", b"close"))
         # Before the answer leaves, or the caller's next scrape of another worker could miss it.
         self._record(method, template, status, perf_counter() - started)
         await send({"type": "http.response.start", "status": status, "headers": headers})
-        await send({"type": "http.response.body", "body": b"" if method == "HEAD" else body, "more_body": is_unread})
+        *earlier, last = [b""] if method == "HEAD" else parts
+        for part in earlier:
+            await send({"type": "http.response.body", "body": part, "more_body": True})
+            await asyncio.sleep(0)
+        await send({"type": "http.response.body", "body": last, "more_body": is_unread})
         if is_unread:
             await upload.discard()
             await send({"type": "http.response.body"})

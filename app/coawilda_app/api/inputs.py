@@ -1,21 +1,26 @@
 """What each route takes. These types both check requests and document them."""
 
-from typing import Annotated, Required
+from typing import Annotated, Any, Literal, Required
 
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from coawilda_app.api import limits
 from coawilda_app.api.fields import (
+    JSON_IN_QUERY,
     AttributeChanges,
     Attributes,
+    Boosts,
     Categories,
     CategoryTuple,
     Context,
+    Cursor,
+    Filter,
     Id,
     Ids,
     Metadata,
     Money,
+    Pins,
     Position,
     Rating,
     ShownIds,
@@ -23,7 +28,10 @@ from coawilda_app.api.fields import (
     Time,
     Title,
     TypeName,
+    TypeNames,
 )
+
+DEFAULT_PAGE_LENGTH = 100
 
 _TIME = "Unix seconds, Unix milliseconds or ISO 8601 (UTC if it has no zone)."
 
@@ -110,19 +118,42 @@ class ReadUser(UserId, Read):
     pass
 
 
-class ListQuery(Read, total=False):
-    n: Annotated[int, Field(ge=1, le=limits.LIST_LENGTH, description="The length of the list; by default 10.")]
+class Page(Read, total=False):
+    n: Annotated[int, Field(ge=1, le=limits.PAGE_LENGTH, description=f"At most; by default {DEFAULT_PAGE_LENGTH}.")]
+    cursor: Cursor
+
+
+class CataloguePage(Page, total=False):
+    filter: Annotated[Filter, Field(description="Keep only items whose attributes pass this.")]
+    q: Annotated[Title, Field(description="Keep only items whose title or id has each of these words, in any case.")]
+
+
+class ListOptions(Read, total=False):
+    n: Annotated[int, Field(ge=1, le=limits.LIST_LENGTH, description="The length; by default 10, or every candidate.")]
+    scenario: Annotated[Id, Field(description="The name of a stored set of options.")]
+    filter: Annotated[Filter, Field(description="Keep only items whose attributes pass this.")]
     category: Annotated[Categories, Field(description="Keep only items in any of these categories.")]
     exclude_category: Annotated[Categories, Field(description="Leave out items in any of these categories.")]
     exclude: Annotated[Ids, Field(description="Leave out these items.")]
     include_seen: Annotated[bool, Field(description="Also list items that the user has had.")]
+    only_seen: Annotated[bool, Field(description="List only items that the user has had.")]
+    seen_types: Annotated[TypeNames, Field(description="Only these types count as having had an item.")]
+    boost: Annotated[Boosts, Field(description="Items that pass a filter count as `factor` times as likely.")]
+    pin: Annotated[Pins, Field(description="Items to put at fixed positions, counted from 1.")]
+    distinct: Annotated[Id, Field(description="List one item for each value of this attribute.")]
     diversity: Annotated[float, Field(ge=0, le=1, description="From 0, the best items, to 1, the least alike.")]
-    explain: Annotated[bool, Field(description="Say why each item is in the list.")]
-    metadata: Annotated[bool, Field(description="Return each item's title, categories and metadata.")]
-    cursor: Annotated[
-        Annotated[str, Field(max_length=limits.HEAD_BYTES)] | None,
-        Field(description="From the page before, to get the next one."),
+    explore: Annotated[float, Field(ge=0, le=1, description="How much to try uncertain items. 0 is the best guess.")]
+    context: Annotated[Context, Field(description="Such as the country or the device."), JSON_IN_QUERY]
+    ranker: Annotated[
+        Literal["model", "trending", "newest", "external"],
+        Field(description="`external` gives no items, only a `recommendation_id` for a list of your own."),
     ]
+    explain: Annotated[bool, Field(description="Say why each item is in the list.")]
+    metadata: Annotated[bool, Field(description="Return each item's title, categories, metadata and attributes.")]
+
+
+class ListQuery(ListOptions, total=False):
+    cursor: Cursor
 
 
 class UserListQuery(ListQuery, total=False):
@@ -142,3 +173,30 @@ class RecommendBody(UserListQuery, total=False):
 
     recent_items: Annotated[Ids, Field(description="What a visitor has just viewed or put in a cart, oldest first.")]
     candidates: Annotated[Ids | None, Field(description="Rank only these items.")]
+
+
+class RecommendBatch(ListOptions):
+    """The same options for each of many users."""
+
+    user_ids: Annotated[list[Id], Field(max_length=limits.BATCH_USERS)]
+
+
+class ScenarioName(NoInput):
+    name: Annotated[Id, Field(description="The scenario's name.", examples=["home"])]
+
+
+class ReadScenario(ScenarioName, Read):
+    pass
+
+
+class VariantBody(NoInput, total=False):
+    share: Required[Annotated[float, Field(description="Its share of the users. The shares add up to 1.")]]
+    options: Annotated[dict[str, Any], Field(description="List options, added to the scenario's.")]
+
+
+class ScenarioBody(NoInput, total=False):
+    """List options to keep under a name. With variants it is an A/B test, whose baseline is the first."""
+
+    name: Annotated[Id, Field(description="Ignored, so that a scenario can be put as it was read.")]
+    options: Annotated[dict[str, Any] | None, Field(description="List options.")]
+    variants: dict[str, VariantBody] | None

@@ -16,6 +16,11 @@ CONTEXT_LENGTH = 256  # of each key and each value
 MONEY = 1e15
 LIST_LENGTH = 1_000  # also of an impression's `item_ids`
 LISTED_IDS = 10_000  # in each of `exclude`, `candidates` and `recent_items`
+BATCH_USERS = 1_000
+BATCH_ANSWER_BYTES = 16 * 2**20
+PAGE_LENGTH = 10_000  # of the catalogue or of the users
+PAGE_BYTES = 4 * 2**20  # past this, a page of the catalogue ends early
+SEARCH_WORDS = 32
 POSITIONS_AHEAD = 10**9  # no replica is this far behind, but a Unix time is
 ERROR_DETAILS = 50_000
 

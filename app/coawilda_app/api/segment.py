@@ -4,6 +4,7 @@ from base64 import b64decode
 from contextlib import suppress
 from typing import Any
 
+from coawilda.data.event_types import Family, meaning_of, undone_by
 from coawilda.events import IMPRESSION
 from coawilda_app.api import limits
 from coawilda_app.api.decoding import decode
@@ -14,7 +15,6 @@ from coawilda_app.api.uploads import Upload
 Message = dict[str, Any]
 
 _ITEM_KEYS = ("product_id", "productId", "item_id", "sku")
-_LIST_EVENTS = ("product list viewed", "product list filtered", IMPRESSION)
 
 
 async def admitted_call(guard: Guard, headers: Headers, upload: Upload) -> Message:
@@ -52,10 +52,11 @@ def interaction_rows(track: Message) -> list[dict[str, Any]]:
         "timestamp": _first(track, "timestamp", "originalTimestamp"),
         "recommendation_id": _first(properties, "recommendation_id"),
     }
-    if products and str(shared["type"]).lower() in _LIST_EVENTS:
+    name = str(shared["type"])[: limits.TYPE_LENGTH]
+    if products and meaning_of(name) in (IMPRESSION, meaning_of("Product List Filtered")):
         rows = [shared | {"type": IMPRESSION, "item_ids": list(map(_item_id, products))}]
     else:
-        rows = [shared | _details(product) for product in products]
+        rows = [shared | _details(product, name) for product in products]
     if (message_id := _first(track, "messageId")) is not None:
         for number, row in enumerate(rows):
             row["event_id"] = f"{message_id}/{number}"
@@ -70,13 +71,16 @@ def merge_row(message: Message) -> dict[str, Any] | None:
     return {"user_id": user_id, "source_id": source_id}
 
 
-def _details(product: Message) -> dict[str, Any]:
+def _details(product: Message, event: str) -> dict[str, Any]:
+    """Any event may carry a product's price and average rating, but only some say what the user paid or thought."""
+    row = {"item_id": _item_id(product)}
     price, quantity = _number(product.get("price")), _number(product.get("quantity"))
-    row = {
-        "item_id": _item_id(product),
-        "rating": _number(product.get("rating")),
-        "value": None if price is None else price * (1 if quantity is None else quantity),
-    }
+    is_refund = Family.PURCHASE in undone_by(event)
+    if price is not None and (is_refund or meaning_of(event) == "purchase"):
+        total = price * (1 if quantity is None else quantity)
+        row["value"] = -abs(total) if is_refund else total
+    if meaning_of(event) == "rating":
+        row["rating"] = _number(product.get("rating"))
     if (own := _first(product, "recommendation_id")) is not None:  # an order's products come from different lists
         row["recommendation_id"] = own
     return row

@@ -7,7 +7,9 @@ from coawilda_app.client.answers import (
     PastInteraction,
     Receipt,
     Recommendations,
+    ShownItem,
     Stats,
+    TypeStats,
     UserExport,
 )
 from coawilda_app.client.client import Client
@@ -27,7 +29,9 @@ __all__ = [
     "Recommendations",
     "Refusal",
     "ServiceError",
+    "ShownItem",
     "Stats",
+    "TypeStats",
     "UserExport",
     "sign_token",
 ]

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from coawilda.events import Attribute
+from coawilda.events import Attribute, Scenario
 from coawilda.pipeline.lists import Reason
 from coawilda.topics.episodes import Episode, Status, Topic
 
@@ -46,33 +46,71 @@ class ItemList(Struct, frozen=True):
     items: list[ListedItem]
     recommendation_id: str  # send it with an interaction that this list led to
     cursor: str | None  # asks for the next page; None on the last
+    variant: str | None = None  # in an A/B test
 
     @property
     def item_ids(self) -> list[str]:
         return [item.item_id for item in self.items]
 
 
-class Recommendations(ItemList, frozen=True):
+class Recommendations(ItemList, frozen=True, kw_only=True):
     user_id: str | None
     personalized: bool
+
+
+class RecommendationBatch(Struct, frozen=True):
+    lists: list[Recommendations]
+
+
+class ItemPage(Struct, frozen=True):
+    items: list[dict[str, Any]]
+    cursor: str | None
+
+
+class UserPage(Struct, frozen=True):
+    users: list[str]
+    cursor: str | None
 
 
 class PastInteraction(Struct, frozen=True):
     item_id: str
     timestamp: float | None
     type: str
+    rating: float | None = None
+
+
+class ShownItem(Struct, frozen=True):
+    item_id: str
+    times_shown: int
+    last_shown: float
 
 
 class UserExport(Struct, frozen=True):
     user_id: str
     interactions: list[PastInteraction]  # oldest first
     seen: list[str]
+    exposure: list[ShownItem]
+
+
+class Scenarios(Struct, frozen=True):
+    scenarios: list[Scenario]
+
+
+class TypeStats(Struct, frozen=True):
+    weight: float
+    events: int
 
 
 class Stats(Struct, frozen=True):
     items: int
     users: int
     interactions: int  # all that were ever accepted
+    impressions: int
+    unknown_item_events: int  # on ids that are not in the catalogue
+    unknown_item_share: float
+    types: dict[str, TypeStats]  # each type of interaction that was met
+    rating_scale: tuple[float, float]
+    max_event_ids: int
 
 
 class Drift(Struct, frozen=True):

@@ -1,56 +1,43 @@
 """One method for each route."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, Self, TypeAlias, TypedDict, TypeVar, Unpack
+from itertools import islice
+from typing import Any, Self, TypeAlias, TypeVar, Unpack
 
 import httpx
 
 from coawilda.data.values import to_id
-from coawilda.events import Interaction, Item, ItemPatch
+from coawilda.events import Interaction, Item, ItemPatch, Scenario
+from coawilda.scenarios.report import Report
 from coawilda.topics.episodes import Topic
-from coawilda_app.client.answers import Drift, ItemList, Receipt, Recommendations, Stats, Topics, UserExport
+from coawilda_app.client.answers import (
+    Drift,
+    ItemList,
+    ItemPage,
+    Receipt,
+    RecommendationBatch,
+    Recommendations,
+    Scenarios,
+    Stats,
+    Topics,
+    UserExport,
+    UserPage,
+)
 from coawilda_app.client.connection import Connection, Reply
 from coawilda_app.client.encoding import Row, to_item, to_json
 from coawilda_app.client.errors import ServiceError
+from coawilda_app.client.options import Id, ItemChanges, ListOptions, ListQuery, given
 from coawilda_app.client.writer import Refusal, Writer, batched, encoded
 
-Id: TypeAlias = str | int
-Time: TypeAlias = float | str | datetime
 OnRefused: TypeAlias = Callable[[Refusal], object] | None
+_Page = TypeVar("_Page", ItemPage, UserPage)
 _Event = TypeVar("_Event")
 Rows: TypeAlias = _Event | Mapping[str, Any] | Iterable[_Event | Mapping[str, Any]]
 
 
-class ListQuery(TypedDict, total=False):
-    """Options that every kind of list takes."""
-
-    category: str | Sequence[str]
-    exclude_category: str | Sequence[str]
-    exclude: Id | Sequence[Id]
-    include_seen: bool
-    diversity: float
-    explain: bool
-    metadata: bool
-    cursor: str | None
-    after: int | None
-
-
-class ItemChanges(TypedDict, total=False):
-    """None empties a field."""
-
-    title: str | None
-    text: str | None
-    categories: Sequence[str] | None
-    timestamp: Time
-    expires_at: Time | None
-    hidden: bool
-    metadata: Mapping[str, Any] | None
-    attributes: Mapping[str, Any] | None  # only these change, and None removes one
-
-
-_LISTS = {"category", "exclude_category", "exclude", "recent_items", "candidates"}
+_BATCH_USERS, _BATCH_ITEMS = 1_000, 20_000
+_PAGE_LENGTH = 5_000
 
 
 class Client:
@@ -109,6 +96,14 @@ class Client:
         """In the form that `add_items` takes, so its metadata is JSON text."""
         return to_item(self._get("/item", item_id=to_id(item_id), after=after).decode(dict[str, Any]))
 
+    def items(
+        self, filter: Mapping[str, Any] | None = None, *, search: str | None = None, after: int | None = None
+    ) -> Iterator[Item]:
+        """The whole catalogue, hidden items too, a page at a time. `search` looks in titles and ids."""
+        as_json = None if filter is None else to_json(filter).decode()
+        for page in self._pages("/items", ItemPage, filter=as_json, q=search, after=after):
+            yield from map(to_item, page.items)
+
     def patch_item(self, item_id: Id, **changes: Unpack[ItemChanges]) -> Receipt:
         return self._send("PATCH", "/item", to_json(changes), {"item_id": to_id(item_id)}).decode(Receipt)
 
@@ -128,6 +123,11 @@ class Client:
     def user(self, user_id: Id, *, after: int | None = None) -> UserExport:
         """All that is stored about a user. It needs the write key."""
         return self._get("/user", user_id=to_id(user_id), after=after).decode(UserExport)
+
+    def users(self, *, after: int | None = None) -> Iterator[str]:
+        """Every user's id, a page at a time. It needs the write key."""
+        for page in self._pages("/users", UserPage, after=after):
+            yield from page.users
 
     def merge_users(self, user_id: Id, *, source_id: Id) -> Receipt:
         """Moves the history of `source_id`, typically a visitor who has now signed in, to `user_id`."""
@@ -153,6 +153,14 @@ class Client:
         )
         return reply.decode(Recommendations)
 
+    def recommend_many(
+        self, user_ids: Iterable[Id], n: int | None = None, **options: Unpack[ListOptions]
+    ) -> Iterator[Recommendations]:
+        """Each user's list, in order. It asks for many at once, as they are needed."""
+        remaining = iter([user_ids] if isinstance(user_ids, str) else user_ids)
+        while batch := list(islice(remaining, max(1, min(_BATCH_USERS, _BATCH_ITEMS // (n or 1))))):
+            yield from self._lists_for(batch, given(n=n, **options))
+
     def similar(
         self, item_id: Id, n: int | None = None, *, user_id: Id | None = None, **options: Unpack[ListQuery]
     ) -> ItemList:
@@ -160,6 +168,28 @@ class Client:
 
     def trending(self, n: int | None = None, *, user_id: Id | None = None, **options: Unpack[ListQuery]) -> ItemList:
         return self._post("/trending", n=n, user_id=user_id, **options).decode(ItemList)
+
+    # Scenarios
+
+    def set_scenario(
+        self, name: str, options: Mapping[str, Any] | None = None, variants: Mapping[str, Any] | None = None
+    ) -> Receipt:
+        """Stores list options under a name. With `variants`, each a `share` and its `options`, it is an A/B test."""
+        body = to_json({"options": options, "variants": variants})
+        return self._send("PUT", "/scenario", body, {"name": name}).decode(Receipt)
+
+    def scenario(self, name: str, *, after: int | None = None) -> Scenario:
+        return self._get("/scenario", name=name, after=after).decode(Scenario)
+
+    def scenarios(self, *, after: int | None = None) -> list[Scenario]:
+        return self._get("/scenarios", after=after).decode(Scenarios).scenarios
+
+    def scenario_report(self, name: str, *, after: int | None = None) -> Report:
+        """The results of a scenario's A/B test."""
+        return self._get("/scenario/report", name=name, after=after).decode(Report)
+
+    def delete_scenario(self, name: str) -> Receipt:
+        return self._delete("/scenario", name=name)
 
     # The service
 
@@ -193,14 +223,28 @@ class Client:
             return False
         return True
 
+    def _lists_for(self, user_ids: list[Id], options: dict[str, Any]) -> list[Recommendations]:
+        try:
+            return self._post("/recommend/batch", user_ids=user_ids, **options).decode(RecommendationBatch).lists
+        except ServiceError as error:
+            if error.status != 413 or len(user_ids) == 1:
+                raise
+        half = len(user_ids) // 2
+        return self._lists_for(user_ids[:half], options) + self._lists_for(user_ids[half:], options)
+
+    def _pages(self, path: str, shape: type[_Page], **query: object) -> Iterator[_Page]:
+        yield (page := self._get(path, n=_PAGE_LENGTH, **query).decode(shape))
+        while page.cursor is not None:
+            yield (page := self._get(path, n=_PAGE_LENGTH, cursor=page.cursor, **query).decode(shape))
+
     def _get(self, path: str, **query: object) -> Reply:
-        return self._send("GET", path, query=_given(**query))
+        return self._send("GET", path, query=given(**query))
 
     def _delete(self, path: str, **query: object) -> Receipt:
         return self._send("DELETE", path, query=query).decode(Receipt)
 
     def _post(self, path: str, **body: object) -> Reply:
-        return self._send("POST", path, to_json(_given(**body)))
+        return self._send("POST", path, to_json(given(**body)))
 
     def _send(self, method: str, path: str, body: bytes | None = None, query: Mapping[str, Any] | None = None) -> Reply:
         return self._connection.send(method, path, query=query, body=body, retry_seconds=self.retry_seconds)
@@ -211,10 +255,3 @@ class Client:
         for batch in batched(pending, self.batch_rows, self.batch_bytes):
             writer.send(batch)
         return writer.receipt
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    given = {name: value for name, value in options.items() if value is not None}
-    for name in given.keys() & _LISTS:
-        given[name] = [given[name]] if isinstance(given[name], str | int) else list(given[name])
-    return given

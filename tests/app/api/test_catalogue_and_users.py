@@ -1,3 +1,4 @@
+import json
 from urllib.parse import quote
 
 import pytest
@@ -123,3 +124,83 @@ def test_a_merge_moves_the_history(http, tag):
     assert sorted(export["seen"]) == ["a", "b"]
     refusal(http.get(f"/users/{tag}-guest"), 404)
     assert named(http.post(f"/users/{tag}/merge", json={"source_id": tag})) == [(None, "source_id")]
+
+
+def test_a_patch_changes_only_the_attributes_that_it_names(http, tag):
+    ok(http.post("/items", json={"item_id": tag, "attributes": {"price": 3.5, "sale": True, "sizes": ["S"]}}))
+    ok(http.patch(f"/items/{tag}", json={"attributes": {"price": 2, "sale": None}}))
+    assert ok(http.get(f"/items/{tag}"))["attributes"] == {"price": 2, "sizes": ["S"]}
+    ok(http.patch(f"/items/{tag}", json={"attributes": None}))
+    assert ok(http.get(f"/items/{tag}"))["attributes"] == {}
+
+
+def test_an_import_leaves_editors_work_alone(http, tag):
+    hidden, deleted, lapsed, new = names = [f"{tag}-{number}" for number in range(4)]
+    ok(http.post("/items", json=[{"item_id": name, "text": "kept"} for name in names[:3]]))
+    ok(http.patch(f"/items/{hidden}", json={"hidden": True}))
+    ok(http.post("/items/delete", json=[{"item_id": deleted}, {"item_id": lapsed, "imported": True}]))
+    ok(http.post("/items/import", json=[{"item_id": name, "title": "fed", "hidden": False} for name in names]))
+    items = ok(http.get(f"/items?q={tag}"))["items"]
+    assert sorted((item["item_id"], item["title"], item["text"], item["hidden"]) for item in items) == [
+        (hidden, "fed", "kept", True),
+        (lapsed, "fed", "", False),
+        (new, "fed", "", False),
+    ]
+
+
+def pages(http, path, **query):
+    answers = [ok(http.get(path, params=query))]
+    while answers[-1]["cursor"] is not None:
+        answers.append(ok(http.get(path, params=query | {"cursor": answers[-1]["cursor"]})))
+    return [answer[path[1:]] for answer in answers]
+
+
+def test_paging_through_the_catalogue_and_a_search_of_it(http, tag):
+    rows = [
+        {"item_id": f"{tag}-{n}", "title": "Tea" if n % 100 else "Große Kanne", "attributes": {tag: n}, "hidden": True}
+        for n in range(2500)
+    ]
+    ok(http.post("/items", json=rows))
+
+    def found(**query):
+        return sorted(item["attributes"][tag] for page in pages(http, "/items", **query) for item in page)
+
+    assert found(n=1100, filter=json.dumps({tag: {"$gte": 0}})) == list(range(2500))
+    assert found(n=7, q=f"kanne GROSSE {tag}") == list(range(0, 2500, 100))
+    assert found(q="kanne", filter=json.dumps({tag: {"$lt": 150}})) == [0, 100]
+    for path in ("/items", "/users"):
+        assert "cursor" in refusal(http.get(f"{path}?cursor=nonsense"), 422)["message"]
+
+
+def test_a_page_of_large_items_ends_early(http, tag):
+    ok(http.post("/items", json=[{"item_id": f"{tag}-{n}", "metadata": {"a": "x" * 60_000}} for n in range(100)]))
+    first, *others = pages(http, "/items", q=tag)
+    assert len(first) < 100 == len({item["item_id"] for page in (first, *others) for item in page})
+
+
+def test_paging_through_the_users(http, tag):
+    names = {f"{tag}-{number}" for number in range(30)}
+    ok(http.post("/interactions", json=[{"user_id": name, "item_id": "a"} for name in names]))
+    users = [user for page in pages(http, "/users", n=7) for user in page]
+    assert names <= set(users)
+    assert len(set(users)) == len(users) == ok(http.get("/stats"))["users"]
+
+
+def test_an_export_has_ratings_and_exposure(http, tag):
+    liked, shown = f"{tag}-liked", f"{tag}-shown"
+    ok(http.post("/items", json=[{"item_id": liked}, {"item_id": shown}]))
+    rated = {"item_id": liked, "type": "rate", "rating": 4.5}
+    rows = [rated, {"type": "impression", "item_ids": [shown]}]
+    ok(http.post("/interactions", json=[row | {"user_id": tag} for row in rows]))
+    export = ok(http.get(f"/users/{tag}"))
+    assert rated.items() <= export["interactions"][0].items()
+    assert [(entry["item_id"], entry["times_shown"]) for entry in export["exposure"]] == [(shown, 1)]
+
+    ok(http.delete("/interactions", params={"user_id": tag, "item_id": liked}))
+    export = ok(http.get(f"/users/{tag}"))
+    assert (export["interactions"], export["seen"], len(export["exposure"])) == ([], [], 1)
+
+
+def test_a_rating_off_the_scale_names_the_setting(http):
+    error = refusal(http.post("/interactions", json={"user_id": 1, "item_id": 1, "rating": 8}), 422)
+    assert error["message"].startswith("row 0: rating: 8 is outside the scale, 1 to 5; the `rating_scale` setting")

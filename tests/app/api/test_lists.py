@@ -1,8 +1,11 @@
+import json
 import time
 
 import pytest
 
 from tests.support.answers import listed, named, ok, refusal
+
+JSON_OPTIONS = ("filter", "boost", "pin", "context")
 
 
 @pytest.fixture
@@ -24,14 +27,15 @@ def ask(request, http, tag, shelf):
 
     def ask(**options):
         options["category"] = [tag]
+        query = {name: json.dumps(value) if name in JSON_OPTIONS else value for name, value in options.items()}
         match request.param:
             case "recommend":
-                return http.get(f"/recommend/{tag}", params=options)
+                return http.get(f"/recommend/{tag}", params=query)
             case "body":
                 return http.post("/recommend", json={"user_id": tag} | options)
             case "similar":
-                return http.get(f"/similar/{shelf[0]}", params=options)
-        return http.get("/trending", params={"user_id": tag} | options)
+                return http.get(f"/similar/{shelf[0]}", params=query)
+        return http.get("/trending", params={"user_id": tag} | query)
 
     return ask
 
@@ -60,7 +64,7 @@ def test_metadata_and_explanations(ask, shelf):
     for entry in ok(ask(metadata=True, explain=True))["items"]:
         number = shelf.index(entry["item_id"])
         assert (entry["title"], entry["metadata"]) == (f"Story {number}", {"n": number})
-        assert entry["explanation"].keys() == {"signals", "because_of", "topic_words"}
+        assert entry["explanation"].keys() == {"signals", "because_of", "topic_words", "main"}
 
 
 def test_expiry_follows_the_wall_clock(ask, http, shelf):
@@ -90,7 +94,22 @@ def test_reranking(http, tag, shelf):
     assert listed(http.post("/recommend", json={"user_id": tag, "candidates": []})) == []
 
 
-@pytest.mark.parametrize("query", ["n=1&n=2", "n=", "n=1001", "diversity=nan", "exclude=%FF", "cursor=%FF", "after=-1"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "n=1&n=2",
+        "n=",
+        "n=1001",
+        "diversity=nan",
+        "exclude=%FF",
+        "cursor=%FF",
+        "after=-1",
+        "filter={",
+        "context=[]",
+        "ranker=best",
+        "explore=2",
+    ],
+)
 def test_bad_queries(http, query):
     ((_, field),) = named(http.get(f"/trending?{query}"))
     assert field.startswith(query.split("=")[0])
@@ -108,3 +127,46 @@ def test_a_read_waits_for_its_position(http, tag):
     assert refusal(response, 503)["code"] == "unavailable"
     assert int(response.headers["retry-after"]) > 0
     assert named(http.get(f"/drift?after={int(time.time())}")) == [(None, "after")]
+
+
+def test_rules_on_every_list(ask, http, tag, shelf):
+    prices = [{"item_id": name, "attributes": {"price": n, "pair": n // 2}} for n, name in enumerate(shelf)]
+    ok(http.patch("/items", json=prices))
+    assert sorted(listed(ask(filter={"price": {"$lt": 3}}))) == shelf[1:3]
+    assert listed(ask(pin=[{"item_id": shelf[7], "position": 2}]))[1] == shelf[7]
+    assert listed(ask(boost=[{"filter": {"price": 9}, "factor": 1000}], explore=0))[0] == shelf[9]
+    assert sorted(shelf.index(name) // 2 for name in listed(ask(distinct="pair"))) == list(range(6))
+    assert tag in refusal(ask(filter={tag: 1}), 422)["message"]
+    entry = ok(ask(filter={"price": 4}, metadata=True, context={"device": "phone"}))["items"][0]
+    assert entry["attributes"] == {"price": 4, "pair": 2}
+
+
+def test_an_external_list_has_only_an_id(ask):
+    answer = ok(ask(ranker="external"))
+    assert (answer["items"], bool(answer["recommendation_id"])) == ([], True)
+
+
+def test_what_counts_as_seen(http, tag, shelf):
+    ok(http.post("/interactions", json={"user_id": tag, "item_id": shelf[1], "type": "purchase"}))
+    url = f"/recommend/{tag}?category={tag}&n=50"
+    assert sorted(listed(http.get(f"{url}&only_seen=true"))) == shelf[:2]
+    for types in ("purchase", '["purchase", "cart"]'):
+        assert set(shelf) - set(listed(http.get(f"{url}&seen_types={types}"))) == {shelf[1]}
+
+
+def test_an_embargoed_item_is_in_no_list(ask, http, shelf):
+    ok(http.patch(f"/items/{shelf[1]}", json={"timestamp": time.time() + 90 * 86400}))
+    assert sorted(listed(ask(n=50, pin=[{"item_id": shelf[1], "position": 1}]))) == sorted(shelf[2:])
+
+
+def test_an_unknown_candidate_comes_last_with_an_empty_description(http, tag, shelf):
+    body = {"user_id": tag, "candidates": [f"{tag}-unknown", shelf[3]], "metadata": True, "explain": True}
+    assert [entry["title"] for entry in ok(http.post("/recommend", json=body))["items"]] == ["Story 3", ""]
+
+
+def test_a_batch_gives_each_user_their_own_list(http, tag, shelf):
+    users, options = [tag, "batch", 7], {"category": [tag], "n": 12, "explore": 0}
+    lists = ok(http.post("/recommend/batch", json={"user_ids": users} | options))["lists"]
+    assert [answer["user_id"] for answer in lists] == [tag, "batch", "7"]
+    for user, answer in zip(users, lists, strict=True):
+        assert [entry["item_id"] for entry in answer["items"]] == listed(http.get(f"/recommend/{user}", params=options))

@@ -53,7 +53,21 @@ def test_lists_are_impressions_and_orders_have_a_value():
     (shown,) = interaction_rows(message | {"event": "Product List Viewed"})
     assert (shown["type"], shown["item_ids"]) == ("impression", ["a", "b"])
     bought = interaction_rows(message | {"event": "Order Completed"})
-    assert [(row["value"], row["recommendation_id"]) for row in bought] == [(10, "r"), (None, None)]
+    assert [(row.get("value"), row["recommendation_id"]) for row in bought] == [(10, "r"), (None, None)]
+
+
+@pytest.mark.parametrize(
+    ("event", "value", "rating"),
+    [
+        ("Product Viewed", None, None),
+        ("Product Added", None, None),
+        ("Order Refunded", -3, None),
+        ("Product Reviewed", None, 2),
+    ],
+)
+def test_a_products_price_and_rating_count_only_where_they_are_the_users(event, value, rating):
+    (row,) = interaction_rows({"userId": 1, "event": event, "properties": {"sku": "a", "price": 3, "rating": "2"}})
+    assert (row.get("value"), row.get("rating")) == (value, rating)
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from coawilda.events import Interaction, Item
+from coawilda.events import Interaction, Item, ItemPatch
 from coawilda_app.client import Client, ServiceError
 from tests.support.service import Service
 
@@ -56,9 +56,40 @@ def test_lists_take_their_options(client):
     assert sorted(first.item_ids + rest.item_ids) == ["tea1", "tea2", "tea3", "tea4"]
     assert first.items[0].metadata == {"price": 3}
     assert first.items[0].explanation.signals
-    assert client.recommend(recent_items=["tea1"], candidates=["tea1", "tea2"]).item_ids == ["tea2"]
+    assert client.recommend(recent_items=["tea1"], candidates=["tea1", "tea2"], include_seen=False).item_ids == ["tea2"]
     assert client.recommend("ann", candidates=[]).items == []
     assert client.trending(category=["tea"], exclude=["tea0", "tea1", "tea2", "tea3"]).item_ids == ["tea4"]
+
+
+def test_a_catalogue_is_kept_in_step(client):
+    client.import_items(
+        [Item("feed-1", "One", attributes={"feed": 1}), {"item_id": "feed-2", "attributes": {"feed": 2}}]
+    )
+    client.patch_items(ItemPatch("feed-2", attributes={"sizes": ("S", "M")}))
+    assert [item.attributes for item in client.items({"feed": 2})] == [{"feed": 2, "sizes": ("S", "M")}]
+    client.delete_items(["feed-2"], imported=True)
+    assert [item.title for item in client.items(search="FEED-")] == ["One"]
+
+
+def test_many_users_and_their_lists(client):
+    names = [f"many-{number}" for number in range(5100)]
+    client.add_interactions(Interaction(name, "a", rating=4) for name in names)
+    assert [name for name in client.users() if name.startswith("many-")] == names
+    assert [answer.user_id for answer in client.recommend_many(iter(names[:1100]), 3)] == names[:1100]
+    assert client.user("many-0").interactions[0].rating == 4
+    client.delete_interactions("many-0", "a")
+    assert client.user("many-0").interactions == []
+
+
+def test_scenarios(client):
+    client.add_items(Item(f"staged-{number}") for number in range(3))
+    client.set_scenario("x/../home", {"n": 2}, {"a": {"share": 0.5}, "b": {"share": 0.5}})
+    answer = client.recommend("ann", scenario="x/../home")
+    assert len(answer.items) == 2
+    assert answer.variant in client.scenario_report("x/../home").variants
+    assert client.scenarios() == [client.scenario("x/../home")]
+    client.delete_scenario("x/../home")
+    assert client.scenarios() == []
 
 
 def test_reports(client):

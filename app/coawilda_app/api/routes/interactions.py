@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from coawilda.data.event_types import meaning_of
 from coawilda.events import IMPRESSION, Interaction, InteractionDeletion
 from coawilda_app.api.inputs import InteractionRow, UserAndItem
 from coawilda_app.api.routing import Routes
@@ -20,7 +21,7 @@ def _to_interaction(row: dict[str, Any]) -> Interaction:
             raise FieldError("item_id", "this field is required")
     elif event.item_id:
         raise FieldError("item_ids", "give `item_id` or `item_ids`, not both")
-    elif event.type.lower() != IMPRESSION:
+    elif meaning_of(event.type) != IMPRESSION:
         raise FieldError("item_ids", f"only the type `{IMPRESSION}` takes a list; send one row for each item")
     return event
 

@@ -8,8 +8,12 @@ from msgspec import UNSET, Raw, Struct, UnsetType
 from coawilda.events import Attribute, Item
 from coawilda.pipeline.lists import Ranking, Reason
 from coawilda.recommender import Recommender
-from coawilda_app.api.errors import unknown
-from coawilda_app.api.inputs import ListQuery, RecommendBody, SimilarBody, TrendingBody, UserListQuery
+from coawilda.scenarios.tags import tagged
+from coawilda_app.api import limits
+from coawilda_app.api.answers import encode_in_parts
+from coawilda_app.api.errors import ApiError, unknown
+from coawilda_app.api.inputs import ListQuery, RecommendBatch, RecommendBody, SimilarBody, TrendingBody, UserListQuery
+from coawilda_app.api.pacing import Pacer
 from coawilda_app.api.routes.items import described
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
@@ -33,18 +37,25 @@ class ListedItem(Struct, gc=False):
 
 
 class ItemList(Struct):
-    """Best first. `cursor` asks for the next page, and is null on the last."""
+    """Best first. `cursor` asks for the next page, and is null on the last. An A/B test gives a `variant`."""
 
     items: list[ListedItem]
     recommendation_id: str
     cursor: str | None
+    variant: str | UnsetType = UNSET
 
 
-class Recommendations(ItemList):
+class Recommendations(ItemList, kw_only=True):
     """`personalized` is false if nothing that the user or visitor did shaped the list."""
 
     user_id: str | None
     personalized: bool
+
+
+class RecommendationBatch(Struct):
+    """One list for each user, in the order asked."""
+
+    lists: list[Recommendations]
 
 
 @routes.add(
@@ -66,12 +77,30 @@ async def recommend(service: Service, given: dict[str, Any]) -> Recommendations:
     An unknown user gets the list for a new visitor. A body can also hold a guest's recent items, or candidates to rank.
     """
     recommender = await service.current(given.get("after"))
-    options = _options(given)
-    ranking = recommender.recommend(**options)
-    kind: ListKind = "personalized" if ranking.personalized else "generic"
-    list_id = service.monitor.click_through.issue(kind, options["now"])
-    items = _listed(recommender, ranking, given)
-    return Recommendations(items, list_id, ranking.cursor, given.get("user_id"), ranking.personalized)
+    ranking = recommender.recommend(**_options(given))
+    return Recommendations(
+        *_list_fields(service, "personalized" if ranking.personalized else "generic", ranking, given),
+        user_id=given.get("user_id"),
+        personalized=ranking.personalized,
+    )
+
+
+@routes.add("POST", "/recommend/batch", body=Body(RecommendBatch, mail={"user_ids": ["ada", 42], "n": 5}))
+async def recommend_batch(service: Service, given: dict[str, Any]) -> RecommendationBatch:
+    """Recommend to many users
+
+    Other requests are served between the lists.
+    """
+    encoded: list[Any] = []
+    size, pacer = 0, Pacer()
+    for user_id in given.pop("user_ids"):
+        await pacer.pause()
+        parts = await encode_in_parts(await recommend(service, given | {"user_id": user_id}))
+        size += sum(map(len, parts))
+        if size > limits.BATCH_ANSWER_BYTES:
+            raise ApiError(413, f"the lists come to more than {limits.BATCH_ANSWER_BYTES:,} bytes; ask for fewer users")
+        encoded.append(Raw(b"".join(parts)))
+    return RecommendationBatch(encoded)
 
 
 @routes.add(
@@ -88,11 +117,7 @@ async def similar(service: Service, given: dict[str, Any]) -> ItemList:
     recommender = await service.current(given.get("after"))
     if recommender.item(given["item_id"]) is None:
         raise unknown("item")
-    options = _options(given)
-    options.pop("user_id", None)
-    ranking = recommender.similar(**options)
-    list_id = service.monitor.click_through.issue("similar", options["now"])
-    return ItemList(_listed(recommender, ranking, given), list_id, ranking.cursor)
+    return ItemList(*_list_fields(service, "similar", recommender.similar(**_options(given)), given))
 
 
 @routes.add(
@@ -106,10 +131,7 @@ async def similar(service: Service, given: dict[str, Any]) -> ItemList:
 async def trending(service: Service, given: dict[str, Any]) -> ItemList:
     """List what is popular lately"""
     recommender = await service.current(given.get("after"))
-    options = _options(given)
-    ranking = recommender.trending(**options)
-    list_id = service.monitor.click_through.issue("trending", options["now"])
-    return ItemList(_listed(recommender, ranking, given), list_id, ranking.cursor)
+    return ItemList(*_list_fields(service, "trending", recommender.trending(**_options(given)), given))
 
 
 def _options(given: dict[str, Any]) -> dict[str, Any]:
@@ -120,11 +142,22 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
+def _list_fields(
+    service: Service, kind: ListKind, ranking: Ranking, given: dict[str, Any]
+) -> tuple[list[ListedItem], str, str | None, str | UnsetType]:
+    """The fields of an `ItemList`."""
+    list_id = tagged(service.monitor.click_through.issue(kind, time.time()), ranking.tag)
+    variant = UNSET if ranking.variant is None else ranking.variant
+    return _listed(service.engine.recommender, ranking, given), list_id, ranking.cursor, variant
+
+
 def _listed(recommender: Recommender, ranking: Ranking, given: dict[str, Any]) -> list[ListedItem]:
     entries = list(map(ListedItem, ranking.item_ids, ranking.scores))
     if ranking.reasons is not None:
         for entry, reason in zip(entries, ranking.reasons, strict=True):
             entry.explanation = reason
+    if "scenario" in given:
+        given = recommender.scenario_options(given["scenario"], given.get("user_id")) | given
     if given.get("metadata"):
         for entry in entries:
             item = described(recommender.item(entry.item_id) or Item(entry.item_id))  # a candidate may be unknown

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from coawilda.events import UserDeletion, UserMerge
 from coawilda_app.api.errors import invalid, unknown
-from coawilda_app.api.inputs import Merge, MergeBody, Read, ReadUser, UserId
+from coawilda_app.api.inputs import DEFAULT_PAGE_LENGTH, Merge, MergeBody, Page, Read, ReadUser, UserId
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
 from coawilda_app.api.validation import Body, Query
@@ -16,22 +16,46 @@ from coawilda_app.engine import Receipt
 routes = Routes("Users")
 
 
-class PastInteraction(Struct):
+class PastInteraction(Struct, omit_defaults=True):
     item_id: str
     timestamp: float | None
     type: str
+    rating: float | None = None
+
+
+class ShownItem(Struct):
+    """`times_shown` counts since the user last clicked it, and old showings fade from it."""
+
+    item_id: str
+    times_shown: int
+    last_shown: float
 
 
 class UserExport(Struct):
-    """The user's stored history, oldest first, and every item that their lists leave out."""
+    """The user's stored history, oldest first; the items that their lists leave out; and what they were shown."""
 
     user_id: str
     interactions: list[PastInteraction]
     seen: list[str]
+    exposure: list[ShownItem]
+
+
+class UserPage(Struct):
+    """`cursor` asks for the next page, and is null on the last."""
+
+    users: list[str]
+    cursor: str | None
 
 
 def to_merge(given: dict[str, str]) -> UserMerge:
     return UserMerge(**given)
+
+
+@routes.add("GET", "/users", query=Query(Page), key="write")
+async def list_users(service: Service, given: dict[str, Any]) -> UserPage:
+    """List the users' ids"""
+    recommender = await service.current(given.get("after"))
+    return UserPage(*recommender.users(given.get("n", DEFAULT_PAGE_LENGTH), given.get("cursor")))
 
 
 @routes.add("GET", "/user", name="export_user_by_query", query=Query(ReadUser), key="write")
@@ -42,8 +66,11 @@ async def export_user(service: Service, given: dict[str, Any]) -> UserExport:
     history = recommender.history(user_id)
     if history is None:
         raise unknown("user")
-    interactions = [PastInteraction(event.item_id, event.timestamp, event.type) for event in history]
-    return UserExport(user_id, interactions, recommender.seen(user_id))
+    interactions = [PastInteraction(event.item_id, event.timestamp, event.type, event.rating) for event in history]
+    exposure = [
+        ShownItem(shown.item_id, shown.times_shown, shown.last_shown) for shown in recommender.exposure(user_id)
+    ]
+    return UserExport(user_id, interactions, recommender.seen(user_id), exposure)
 
 
 @routes.add("DELETE", "/user", name="delete_user_by_query", query=Query(UserId), key="write")
