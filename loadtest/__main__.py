@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from loadtest import latency, memory, operations, quality, scaling, stalls, throughput
+from loadtest import latency, memory, operations, quality, scaling, stalls, throughput, uploads
 
 # Each with the options that it needs.
 BENCHMARKS = {
@@ -21,6 +21,7 @@ BENCHMARKS = {
     "million-users": (memory.million_users, []),
     "stalls": (stalls.stalls, []),
     "scaling": (scaling.scaling, []),
+    "uploads": (uploads.uploads, []),
     "soak": (memory.soak, []),
 }
 

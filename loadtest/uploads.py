@@ -7,7 +7,8 @@ from itertools import islice
 
 from coawilda import Interaction
 from loadtest import shop
-from loadtest.load import bodies, megabytes, post, reading
+from loadtest.load import bodies, megabytes, post
+from loadtest.stalls import READ, probing
 from tests.support.service import Service
 
 _USERS, _ITEMS = 50_000, 10_000
@@ -22,8 +23,8 @@ def uploads(_):
         before = megabytes(service)
         heavy = json.dumps([{"item_id": f"heavy-{n}", "metadata": {"sizes": [{"k": 1}] * 5800}} for n in range(500)])
         batch = [("/items", heavy.encode())]
-        print(f"eight uploads at once, each of 500 items with {len(heavy) / 500_000:.0f} KB of metadata:")
-        with reading(service), ThreadPoolExecutor(8) as pool:
+        title = f"reads during eight uploads at once, each of 500 items with {len(heavy) / 500_000:.0f} KB of metadata"
+        with probing(service, title, READ), ThreadPoolExecutor(8) as pool:
             list(pool.map(post, [service] * 8, [batch] * 8))
         print(f"memory went from {before:,.0f} MB to a peak of {megabytes(service, 'VmHWM'):,.0f} MB")
 
@@ -39,7 +40,3 @@ def _rate(service, name, batches, count):
     started = time.perf_counter()
     post(service, batches)
     print(f"{name}, in batches of 1,000 rows: {count / (time.perf_counter() - started):,.0f}/s")
-
-
-if __name__ == "__main__":
-    uploads(None)
