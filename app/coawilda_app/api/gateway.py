@@ -115,8 +115,8 @@ class Gateway:
         if route.body is not None:
             body = await upload.read(limits.TOKEN_BODY_BYTES if visitor else limits.BODY_BYTES)
             self._service.require_ready()
-            defaults = {"user_id": visitor.user_id} if visitor else None
-            content = await route.body.parse(body, self._service.engine.recommender.config, defaults)
+            user_id = visitor.user_id if visitor else None
+            content = await route.body.parse(body, self._service.engine.recommender.config, user_id)
             given = content | given if given else content
         if route.id_name is not None:
             given = {**given, route.id_name: path_id(route.id_name, encoded_id)}

@@ -140,7 +140,7 @@ class ListOptions(Read, total=False):
     seen_types: Annotated[TypeNames, Field(description="Only these types count as having had an item.")]
     boost: Annotated[Boosts, Field(description="Items that pass a filter count as `factor` times as likely.")]
     pin: Annotated[Pins, Field(description="Items to put at fixed positions, counted from 1.")]
-    distinct: Annotated[Id, Field(description="List one item for each value of this attribute.")]
+    distinct: Annotated[Title, Field(description="List one item for each value of this attribute.")]
     diversity: Annotated[float, Field(ge=0, le=1, description="From 0, the best items, to 1, the least alike.")]
     explore: Annotated[float, Field(ge=0, le=1, description="How much to try uncertain items. 0 is the best guess.")]
     context: Annotated[Context, Field(description="Such as the country or the device."), JSON_IN_QUERY]

@@ -19,6 +19,8 @@ from coawilda_app.api.guard import Headers, credential, is_cross_origin
 from coawilda_app.api.settings import ApiSettings
 from coawilda_app.claims import ALGORITHM, AUDIENCE, LONGEST_SECONDS
 
+BY_VISITOR = "by_visitor"  # a key that marks a list request which came with a token
+
 _JWT = re.compile(rb"[\w-]{10,}\.[\w-]{10,}\.[\w-]*")
 _IN_QUERY = re.compile(rb"(?:^|&)access_token=([^&]*)")
 _TYPES = ("view", "click", IMPRESSION)
@@ -58,7 +60,7 @@ class Visitor:
         self._check_user(request.get("user_id") or self.user_id)
         if request.get("n", 0) > limits.TOKEN_LIST_LENGTH:
             raise ApiError(403, f"with a token, `n` is at most {limits.TOKEN_LIST_LENGTH}")
-        return request | {"user_id": self.user_id}
+        return request | {"user_id": self.user_id, BY_VISITOR: True}
 
     def own_interactions(self, interactions: list[Interaction]) -> list[Interaction]:
         cost = 0.0

@@ -1,6 +1,6 @@
 """Turns a request's query and body into checked values, or into an error that names each bad one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, get_origin, get_type_hints
@@ -65,13 +65,23 @@ class Body:
         self.examples = examples
         self._validate = self.adapter.validator.validate_python
 
-    async def parse(self, body: bytes, config: Config, defaults: Mapping[str, str] | None = None) -> Any:
-        """`defaults` stand in for fields that are missing or null."""
-        content = decode(body)
+    async def parse(self, body: bytes, config: Config, user_id: str | None = None) -> Any:
+        """`user_id` is that of the caller's token."""
         try:
-            return self._validate(_filled(content, defaults) if defaults else content, strict=True, context=config)
+            return self._validate(self._decode(body), strict=True, context=config)
         except ValidationError as error:
             raise invalid(*_details(error)) from None
+
+    def _decode(self, body: bytes) -> object:
+        return decode(body)
+
+
+class Options(Body):
+    """The shape of a body in which null is the same as leaving a field out."""
+
+    def _decode(self, body: bytes) -> object:
+        content = decode(body)
+        return without_nulls(content) if isinstance(content, dict) else content
 
 
 class FieldError(ValueError):
@@ -89,13 +99,14 @@ class Rows(Body):
         super().__init__(list[row], **examples)
         self._to_event = to_event
 
-    async def parse(self, body: bytes, config: Config, defaults: Mapping[str, str] | None = None) -> list[Event]:
+    async def parse(self, body: bytes, config: Config, user_id: str | None = None) -> list[Event]:
+        """Rows that name no user get `user_id`, if there is one."""
         events: list[Event] = []
         faults: list[Detail] = []
         pacer, first_row = Pacer(), 0
         for group in row_groups(body):
             await pacer.pause()
-            rows = [_filled(row, defaults) for row in group] if defaults else group
+            rows = group if user_id is None else [_for_user(row, user_id) for row in group]
             try:
                 events += self._events(rows, config)
             except ValueError:
@@ -135,8 +146,8 @@ def without_nulls(row: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value is not None} if None in row.values() else row
 
 
-def _filled(row: object, defaults: Mapping[str, str]) -> object:
-    return {**defaults, **without_nulls(row)} if isinstance(row, dict) else row
+def _for_user(row: object, user_id: str) -> object:
+    return {"user_id": user_id} | without_nulls(row) if isinstance(row, dict) else row
 
 
 def _details(error: ValidationError, first_row: int = 0) -> list[Detail]:

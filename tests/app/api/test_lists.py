@@ -141,6 +141,13 @@ def test_rules_on_every_list(ask, http, tag, shelf):
     assert entry["attributes"] == {"price": 4, "pair": 2}
 
 
+def test_a_long_answer_arrives_whole(http, tag):
+    rows = [{"item_id": f"{tag}-{n}", "categories": [tag], "metadata": {"[": "é" * 3000}} for n in range(100)]
+    ok(http.post("/items", json=rows))
+    answer = ok(http.get(f"/recommend/[?category={tag}&n=1000&metadata=true"))
+    assert (answer["user_id"], [entry["metadata"] for entry in answer["items"]]) == ("[", [rows[0]["metadata"]] * 100)
+
+
 def test_an_external_list_has_only_an_id(ask):
     answer = ok(ask(ranker="external"))
     assert (answer["items"], bool(answer["recommendation_id"])) == ([], True)

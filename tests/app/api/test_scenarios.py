@@ -13,6 +13,7 @@ def test_a_scenario_is_stored_used_and_deleted(http, tag):
     answer = ok(http.get(f"/recommend/ada?scenario={tag}"))
     assert ([entry["title"] for entry in answer["items"]], "variant" in answer) == (["Tea"] * 3, False)
     assert len(listed(http.get(f"/trending?scenario={tag}&n=4"))) == 4
+    assert len(listed(http.post("/trending", json={"scenario": tag, "n": None, "distinct": ""}))) == 3
 
     for _ in range(2):
         ok(http.delete(f"/scenarios/{tag}"))

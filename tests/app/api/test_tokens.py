@@ -80,6 +80,13 @@ def test_a_page_cannot_claim_more_than_a_click(http, tag, fields):
     refusal(http.post("/interactions", json={"item_id": "a"} | fields, headers=page(tag)), 403)
 
 
+def test_a_page_learns_nothing_of_an_embargoed_item(http, tag):
+    ok(http.post("/items", json={"item_id": tag, "title": "Merger", "timestamp": time.time() + 86400}, headers=KEY))
+    refusal(http.get(f"/similar/{tag}?explain=true", headers=page(tag)), 404)
+    assert "Merger" not in http.post("/recommend", json={"candidates": [tag], "metadata": True}, headers=page(tag)).text
+    ok(http.get(f"/similar/{tag}", headers=KEY))
+
+
 def test_a_page_gets_smaller_limits(http, tag):
     refusal(http.get("/trending?n=101", headers=page(tag)), 403)
     refusal(http.post("/interactions", content=b"[]".ljust(70_000), headers=page(tag)), 413)

@@ -17,8 +17,8 @@ from coawilda_app.api.pacing import Pacer
 from coawilda_app.api.routes.items import described
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
-from coawilda_app.api.tokens import Visitor
-from coawilda_app.api.validation import Body, Query
+from coawilda_app.api.tokens import BY_VISITOR, Visitor
+from coawilda_app.api.validation import Options, Query
 from coawilda_app.monitoring.clicks import ListKind
 
 routes = Routes("Lists")
@@ -62,7 +62,7 @@ class RecommendationBatch(Struct):
     "POST",
     "/recommend",
     name="recommend_from_body",
-    body=Body(
+    body=Options(
         RecommendBody,
         guest={"recent_items": ["story-1", "story-2"], "n": 5},
         rerank={"user_id": "ada", "candidates": ["story-1", "story-2", "story-3"]},
@@ -85,7 +85,7 @@ async def recommend(service: Service, given: dict[str, Any]) -> Recommendations:
     )
 
 
-@routes.add("POST", "/recommend/batch", body=Body(RecommendBatch, mail={"user_ids": ["ada", 42], "n": 5}))
+@routes.add("POST", "/recommend/batch", body=Options(RecommendBatch, mail={"user_ids": ["ada", 42], "n": 5}))
 async def recommend_batch(service: Service, given: dict[str, Any]) -> RecommendationBatch:
     """Recommend to many users
 
@@ -107,7 +107,7 @@ async def recommend_batch(service: Service, given: dict[str, Any]) -> Recommenda
     "POST",
     "/similar",
     name="similar_from_body",
-    body=Body(SimilarBody, next={"item_id": "story-1", "n": 5}),
+    body=Options(SimilarBody, next={"item_id": "story-1", "n": 5}),
     token=Visitor.own_list,
 )
 @routes.add("GET", "/similar", name="similar_by_query", query=Query(SimilarBody), token=Visitor.own_list)
@@ -115,7 +115,9 @@ async def recommend_batch(service: Service, given: dict[str, Any]) -> Recommenda
 async def similar(service: Service, given: dict[str, Any]) -> ItemList:
     """Find items like this one"""
     recommender = await service.current(given.get("after"))
-    if recommender.item(given["item_id"]) is None:
+    item = recommender.item(given["item_id"])
+    # An explanation would tell a visitor what an embargoed item is about.
+    if item is None or (BY_VISITOR in given and (item.timestamp or 0) > time.time()):
         raise unknown("item")
     return ItemList(*_list_fields(service, "similar", recommender.similar(**_options(given)), given))
 
@@ -124,7 +126,7 @@ async def similar(service: Service, given: dict[str, Any]) -> ItemList:
     "POST",
     "/trending",
     name="trending_from_body",
-    body=Body(TrendingBody, local={"category": ["local"]}),
+    body=Options(TrendingBody, local={"category": ["local"]}),
     token=Visitor.own_list,
 )
 @routes.add("GET", "/trending", query=Query(UserListQuery), token=Visitor.own_list)
@@ -139,6 +141,7 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
     options = {**given, "now": time.time()}
     options.pop("after", None)
     options.pop("metadata", None)
+    options.pop(BY_VISITOR, None)
     return options
 
 
