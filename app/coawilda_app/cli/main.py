@@ -8,9 +8,11 @@ import typer
 from coawilda.errors import InputError, NewerFormatError, SnapshotError
 from coawilda_app.cli.demo import demo
 from coawilda_app.cli.evaluate import evaluate
+from coawilda_app.cli.recommend import recommend
 from coawilda_app.cli.replay import replay
 from coawilda_app.cli.serve import serve
 from coawilda_app.cli.simulate import simulate
+from coawilda_app.cli.sync import sync
 from coawilda_app.cli.transfer import export_state, import_state
 from coawilda_app.cli.tune import tune
 
@@ -36,6 +38,8 @@ def _add(name: str, command: Callable[..., None]) -> None:
 _add("serve", serve)
 _add("demo", demo)
 _add("replay", replay)
+_add("sync", sync)
+_add("recommend", recommend)
 _add("evaluate", evaluate)
 _add("simulate", simulate)
 _add("tune", tune)

@@ -1,1 +1,1 @@
-"""Posts a data set to a service."""
+"""Moves data between files and a running service: events and catalogues in, and lists out."""

@@ -37,7 +37,7 @@ def with_event_ids(stream: Stream) -> Iterator[StreamEvent]:
 
 
 def _content(event: Interaction) -> bytes:
-    return msgpack.encode((event.user_id, event.item_id, event.timestamp, event.type))
+    return msgpack.encode((event.user_id, event.item_id, event.timestamp, event.type, *event.item_ids))
 
 
 def _fingerprint(stream: Stream) -> bytes:

@@ -1,41 +1,38 @@
 """Sends a stream through the client, and keeps true counts."""
 
-import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from coawilda.config import Config
-from coawilda.data.messages import counted, rows_with, shown
+from msgspec import UNSET
+
+from coawilda.data.messages import counted
 from coawilda.datasets.stream import Stream
-from coawilda.errors import InputError
-from coawilda.events import Interaction, Item
-from coawilda_app.client import Client, Receipt, Refusal
+from coawilda.events import Interaction, Item, ItemPatch
+from coawilda_app.client import Client, Receipt
 from coawilda_app.replay.event_ids import with_event_ids
+from coawilda_app.replay.refusals import Refusals
+from coawilda_app.replay.repeats import check_not_repeated
 from coawilda_app.replay.schedule import Pace, grouped
-
-EVENT_ID_WINDOW = Config().max_event_ids
-_MAX_REASONS = 20
 
 
 class Replayer:
-    """One replay. Its counts hold at any moment, so they can be shown after a failure too."""
+    """One replay of a stream into a service. Its counts hold at any moment, so they can be shown after a failure."""
 
     def __init__(self, client: Client, stream: Stream, skip: int | None = None) -> None:
         """Asks the service for its counts, so a wrong address or key fails here."""
+        stats = client.stats()
         self._client = client
-        self._stream = stream
-        self._held_before = client.stats().interactions
-        if skip is None and min(stream.interactions, self._held_before) > EVENT_ID_WINDOW:
-            raise InputError(
-                f"the service has had {self._held_before:,} interactions and remembers the ids of only the last "
-                f"{EVENT_ID_WINDOW:,}, so it would count a rerun twice. For new data pass --skip 0; to resume, "
-                "pass the --skip that the interrupted replay printed"
-            )
+        self._stream = stream.with_rating_scale(stats.rating_scale)
+        self._held_before = stats.interactions
+        if skip is None:
+            check_not_repeated(client, stream, stats)
+        # What a log's rows say of their items is no match for a catalogue, so it only fills the gaps in one.
+        is_from_log = stream.items > 0 and not stream.catalogue_fields
+        self._described = {item.item_id for item in client.items() if item.title} if is_from_log else set()
         self.interactions_done = min(skip or 0, stream.interactions)
         self.items = Receipt()
         self.interactions = Receipt()
-        self._refused: Counter[str] = Counter()
-        self._examples: dict[str, str] = {}
+        self._refusals = Refusals()
 
     def run(self, *, speed: float | None, exact_order: bool, on_progress: Callable[[int], object]) -> None:
         """`on_progress` is told of each further number of events."""
@@ -46,8 +43,8 @@ class Replayer:
         on_progress(passed.total())
         pace = Pace(speed, from_first_interaction=self._stream.interactions > 0) if speed else None
         for group in grouped(events, self._stream.items - passed[Item], exact=exact_order, pace=pace):
-            self.items += self._client.add_items(group.items, on_refused=self._refuse)
-            self.interactions += self._client.add_interactions(group.interactions, on_refused=self._refuse)
+            self.items += self._client.import_items(self._patches(group.items), on_refused=self._refusals.add)
+            self.interactions += self._client.add_interactions(group.interactions, on_refused=self._refusals.add)
             self.interactions_done += len(group.interactions)
             on_progress(len(group))
         if self.interactions.unsure:
@@ -57,23 +54,28 @@ class Replayer:
         new = self.interactions
         lines = [
             f"stored {counted(self.items.accepted, 'item')} and {counted(new.accepted, 'interaction')}; "
-            f"{counted(new.duplicates, 'duplicate')}, {self._refused.total():,} refused"
+            f"{counted(new.duplicates, 'duplicate')}, {len(self._refusals):,} refused"
         ]
         if new.unsure:
             lines.append(f"  a reply was lost, so up to {new.unsure:,} of these may have been stored before this run")
-        for reason, rows in self._refused.most_common():
-            lines.append(f"  refused {rows_with(rows, reason, self._examples[reason])}")
-        return lines
+        return lines + self._refusals.lines()
 
-    def _refuse(self, refusal: Refusal) -> None:
-        detail, row = refusal.details[0], refusal.row
-        message = re.sub(r"^\S*\d\S* is ", "it is ", detail.message)  # rows differ in the value, not in the reason
-        reason = f"a bad {detail.field or 'size'} ({message})"
-        if not reason.isprintable() or (reason not in self._examples and len(self._examples) >= _MAX_REASONS):
-            reason = "another fault"
-        self._refused[reason] += 1
-        names = (f"{name} {shown(row[name])}" for name in ("user_id", "item_id", "timestamp") if name in row)
-        self._examples.setdefault(reason, ", ".join(names))
+    def _patches(self, items: list[Item]) -> Iterator[ItemPatch]:
+        """Only what the file says, so that a replay never empties a field that was set in another way."""
+        for item in items:
+            if not self._described or (item.title and item.item_id not in self._described):
+                yield ItemPatch(
+                    item.item_id,
+                    title=item.title or UNSET,
+                    text=item.text or UNSET,
+                    categories=item.categories or UNSET,
+                    timestamp=UNSET if item.timestamp is None else item.timestamp,
+                    expires_at=UNSET if item.expires_at is None else item.expires_at,
+                    hidden=item.hidden if item.hidden or "hidden" in self._stream.catalogue_fields else UNSET,
+                    metadata=item.metadata or UNSET,
+                    attributes={**item.attributes} if item.attributes else UNSET,
+                    imported=True,
+                )
 
     def _settle_counts(self) -> None:
         """After a lost reply the service's own count tells what was new, unless others wrote meanwhile."""
