@@ -2,6 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import chromium
+from tests.support.console import stock_shop
+from tests.support.service import Service
 
 PATIENCE_MS = 60_000
 
@@ -24,3 +26,10 @@ def page(browser):
         page.on("console", lambda line: line.text.startswith("Failed to load") or faults.append(line.text))
         yield page
     assert faults == []
+
+
+@pytest.fixture(scope="module")
+def shop():
+    with Service() as service:
+        stock_shop(service.http)
+        yield service

@@ -1,79 +1,117 @@
-// Line charts and bars, in SVG. Colours come from class names.
+// Line charts, drawn by uPlot. Their colours come from the style sheet.
 
-import { html, svg } from "./dom.js";
-import { figure } from "./format.js";
+import { fill, html, show } from "./dom.js";
+import { empty } from "./widgets.js";
 
-const MARGIN = { left: 38, right: 12, top: 8, bottom: 22 };
-const PIXELS_PER_X_LABEL = 120;
+const FONT = "11px system-ui, sans-serif";
 
 /**
- * Each series has a `style` and `points` of [x, y], in order of x; a null y leaves a gap.
- * `overlay(x, top, bottom)` may add shapes, given the x scale and the plot's edges.
+ * A chart with its legend. Each of `lines` has a `name`, a `tone`, and perhaps a `width`.
+ * `format` writes the values. With `isTime`, x is in Unix seconds.
  */
-export function lineChart({ label, series, width, height = 150, xLabel, fromZero = true, overlay }) {
-  const points = series.flatMap((each) => each.points);
-  const [first, last] = extent(points.map(([x]) => x));
-  const levels = roundLevels(extent([...points.map(([, y]) => y), fromZero ? 0 : null]));
-  const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
-  const x = scale(first, last, left, right);
-  const y = scale(levels[0], levels.at(-1), bottom, top);
+export class LineChart {
+  #legend = html("ul", { class: "legend" });
+  #message = html("div", {});
+  #frame = html("div", { class: "chart" });
+  #tip = html("div", { class: "tip", hidden: true });
+  #overlay = html("div", { class: "overlay" });
+  #options;
+  #data;
+  #plot;
 
-  const gaps = Math.max(1, Math.min(Math.floor((right - left) / PIXELS_PER_X_LABEL), Math.floor(last - first)));
-  const xLabels = Array.from({ length: gaps + 1 }, (_, place) => {
-    const value = first + ((last - first) * place) / gaps;
-    const anchor = place === 0 ? "start" : place === gaps ? "end" : "middle";
-    return svg("text", { x: x(value), y: height - 4, "text-anchor": anchor }, xLabel(value));
-  });
-  const grid = levels.map((level) => [
-    svg("line", { class: "grid", x1: left, x2: right, y1: y(level), y2: y(level) }),
-    svg("text", { x: left - 6, y: y(level) + 4, "text-anchor": "end" }, figure(level)),
-  ]);
-  return svg(
-    "svg",
-    { class: "chart", viewBox: `0 0 ${width} ${height}`, role: overlay ? "group" : "img", "aria-label": label },
-    svg("g", { "aria-hidden": true }, grid, xLabels),
-    series.map(({ style, points }) => svg("path", { class: `line ${style}`, d: outline(points, x, y) })),
-    overlay?.(x, top, bottom),
-  );
-}
+  constructor({ label, lines, format, height = 170, isTime = true, fromZero = true }) {
+    this.#options = { lines, format, height, isTime, fromZero };
+    this.element = html("figure", { "aria-label": label }, this.#legend, this.#message, this.#frame);
+    const observer = new ResizeObserver(() => {
+      if (this.element.isConnected) return requestAnimationFrame(() => this.#render());
+      observer.disconnect();
+      this.#plot?.destroy();
+    });
+    observer.observe(this.#frame);
+  }
 
-/** Each entry has a `style`, a `name`, and perhaps a `value`. */
-export function legend(entries) {
-  const entry = ({ style, name, value }) => html("li", { class: style }, name, value && [" ", html("b", {}, value)]);
-  return html("ul", { class: "legend" }, entries.map(entry));
-}
+  /**
+   * `columns` are the xs in order, then each line's ys, where null leaves a gap. `figures` go in the legend.
+   * `overlay(layer, left)` may fill a layer that lies over the plot, where `left(x)` is a share of its width.
+   */
+  draw({ columns, xLabel, figures = [], overlay }) {
+    this.#data = { columns, xLabel, overlay };
+    const key = ({ name, tone }, place) => html("li", { class: tone }, name, " ", html("b", {}, figures[place]));
+    show(this.#legend, this.#options.lines.map(key));
+    show(this.#message);
+    this.#frame.hidden = this.#legend.hidden = false;
+    this.#render();
+  }
 
-/** A bar that is filled between two shares of its width. */
-export function bar(from, to, style = "") {
-  const filled = { x: `${100 * Math.min(from, to)}%`, width: `${100 * Math.abs(to - from)}%`, height: "100%" };
-  return svg("svg", { class: `bar ${style}`, "aria-hidden": true }, svg("rect", filled));
-}
+  /** Says why there is nothing to draw. */
+  explain(message) {
+    this.#frame.hidden = this.#legend.hidden = true;
+    show(this.#message, empty(message));
+  }
 
-/** The least and the greatest value, which always differ. */
-function extent(values) {
-  const known = values.filter((value) => value != null);
-  const [low, high] = [Math.min(...known), Math.max(...known)];
-  return [low, high > low ? high : low + 1];
-}
+  #render() {
+    const width = this.#frame.clientWidth;
+    if (!this.#data || !width) return;
+    const { columns, overlay } = this.#data;
+    this.#plot ??= this.#create(width);
+    this.#plot.batch(() => {
+      this.#plot.setSize({ width, height: this.#options.height });
+      this.#plot.setData(columns);
+    });
+    const [first, last] = [columns[0][0], columns[0].at(-1)];
+    overlay?.(this.#overlay, (x) => Math.min(Math.max((x - first) / (last - first || 1), 0), 1));
+  }
 
-/** A few round values that span the range. */
-function roundLevels([low, high]) {
-  const least = (high - low) / 5;
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
-  const first = Math.floor(low / step);
-  return Array.from({ length: Math.ceil(high / step) - first + 1 }, (_, place) => (first + place) * step);
-}
+  #create(width) {
+    const { lines, height, isTime, fromZero } = this.#options;
+    const axis = { font: FONT, stroke: this.#colour("faint"), ticks: { show: false } };
+    const labels = (_, xs) => xs.map(this.#data.xLabel);
+    const space = (_, __, first) => 24 + 7 * this.#data.xLabel(first).length;
+    const plot = new uPlot(
+      {
+        width,
+        height,
+        padding: [12, 34, 0, 0],
+        legend: { show: false },
+        cursor: { y: false, drag: { x: false } },
+        scales: {
+          x: { time: isTime, range: (_, low, high) => [low, Math.max(high, low + 1)] },
+          y: fromZero ? { range: (_, low, high) => [0, high * 1.1 || 1] } : {},
+        },
+        axes: [
+          { ...axis, grid: { show: false }, size: 26, space, values: labels },
+          { ...axis, grid: { stroke: this.#colour("rule"), width: 1 }, size: 46 },
+        ],
+        series: [{}, ...lines.map(({ tone, width = 2 }) => this.#series(this.#colour(tone), width))],
+        hooks: { setCursor: [({ cursor }) => this.#point(cursor)] },
+      },
+      this.#data.columns,
+      this.#frame,
+    );
+    plot.over.append(this.#overlay, this.#tip);
+    return plot;
+  }
 
-function scale(low, high, from, to) {
-  return (value) => Number((from + ((value - low) / (high - low)) * (to - from)).toFixed(1));
-}
+  #series(stroke, width) {
+    return { stroke, width, points: { show: (plot) => plot.data[0].length < 10, fill: stroke } };
+  }
 
-function outline(points, x, y) {
-  const step = ([across, up], place) => {
-    if (up == null) return "";
-    const point = `${x(across)} ${y(up)}`;
-    return points[place - 1]?.[1] == null ? `M${point}h0` : `L${point}`; // h0 draws a lone point as a dot
-  };
-  return points.map(step).join("");
+  /** A canvas takes no CSS variables. uPlot calls this at each drawing, so it follows a change to the dark theme. */
+  #colour(name) {
+    const probe = html("i", { hidden: true });
+    probe.style.color = `var(--${name})`;
+    this.element.append(probe);
+    return () => getComputedStyle(probe).color;
+  }
+
+  #point({ idx, left }) {
+    this.#tip.hidden = idx == null;
+    if (idx == null) return;
+    const [x, ...ys] = this.#data.columns.map((column) => column[idx]);
+    const { lines, format } = this.#options;
+    const row = ({ name }, place) => html("p", {}, name, " ", html("b", {}, format(ys[place])));
+    fill(this.#tip, html("small", {}, this.#data.xLabel(x)), lines.map(row));
+    this.#tip.style.left = `${left}px`;
+    this.#tip.classList.toggle("leftward", left > this.#frame.clientWidth / 2 - 40);
+  }
 }

@@ -7,17 +7,22 @@ export const html = (tag, attributes, ...children) => filled(document.createElem
 export const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const note = (...children) => html("p", { class: "note" }, ...children);
+/** Makes these the target's content. */
+export function fill(target, ...children) {
+  target.replaceChildren(...html("div", {}, ...children).childNodes);
+}
 
-export const empty = (...children) => html("p", { class: "empty" }, ...children);
-
-/** Makes these the target's content. It edits in place, so a refresh disturbs no click, focus, selection or scroll. */
+/** Like `fill`, for content with no listeners. It edits in place, so that a refresh keeps focus and scroll. */
 export function show(target, ...children) {
   patchChildren(target, html("div", {}, ...children));
 }
 
+/** An attribute that is a function listens to the event of its name. One that is null or false is left out. */
 function filled(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
   element.append(...children.flat(Infinity).filter((child) => child !== false && child != null));
   return element;
 }
@@ -34,6 +39,7 @@ function patchChildren(target, wanted) {
 
 function patch(present, wanted) {
   if (present.nodeName !== wanted.nodeName || !(wanted instanceof Element)) return present.replaceWith(wanted);
+  if (present instanceof HTMLDetailsElement) wanted.open = present.open; // that is the reader's choice
   for (const name of present.getAttributeNames()) if (!wanted.hasAttribute(name)) present.removeAttribute(name);
   for (const { name, value } of wanted.attributes) present.setAttribute(name, value);
   patchChildren(present, wanted);

@@ -1,93 +1,91 @@
-// The likelihood curve, and the episodes marked on it.
+// Changes in the items' text and in users' behaviour, and the present topics.
 
-import { legend, lineChart } from "./chart.js";
-import { byId, empty, html, show, svg } from "./dom.js";
-import { explanation, headline } from "./episode.js";
-import { count, date } from "./format.js";
+import { LineChart } from "./chart.js";
+import { html, show } from "./dom.js";
+import { episodeName, explanation, headline, mainEpisode } from "./episode.js";
+import { date, figure, percent, timeFormat } from "./format.js";
+import { area, bar, bars, card, empty, heading, note } from "./widgets.js";
 
-const SMOOTHING = 10; // documents
-const LEGEND = [
-  { style: "grey", name: "each document" },
-  { style: "blue", name: `mean of ${SMOOTHING}` },
-  { style: "red round", name: "change in text" },
-  { style: "violet diamond", name: "change in behaviour" },
+const SMOOTHING = 10; // items
+const LINES = [
+  { name: "each item", tone: "grey", width: 1 },
+  { name: `mean of ${SMOOTHING}`, tone: "blue" },
 ];
+const LEAST_USE = 0.1; // of an even share; below it, a topic's words are noise
 
-let chosen = null; // until the reader picks an episode, the newest is open
+export function driftPage(parameters) {
+  let [chosen, latest] = [parameters.get("episode"), null];
+  const options = { label: "Familiarity by item", lines: LINES, format: figure, height: 210 };
+  const chart = new LineChart({ ...options, isTime: false, fromZero: false });
+  const [episodes, topics] = [area("episodes"), area("topics")];
 
-export function watchEpisodes(redraw) {
-  const choose = (event) => {
-    const picked = event.target.closest("[data-episode]");
+  function update(figures) {
+    latest = figures;
+    const { events, titles } = figures.drift;
+    const open = events.find((episode) => episodeName(episode) === chosen) ?? mainEpisode(events);
+    const control = (episode, style, attributes, ...children) => {
+      const state = { "data-episode": episodeName(episode), "aria-pressed": String(episode === open) };
+      return html("button", { type: "button", class: `${style} ${episode.kind}`, ...state, ...attributes }, children);
+    };
+    drawCurve(chart, figures.overview.likelihood, events, open, control);
+    const entry = (episode) => control(episode, "entry", {}, headline(episode), html("small", {}, date(episode.time)));
+    const list = html("nav", { "aria-label": "Changes, newest first" }, events.toReversed().map(entry));
+    show(episodes, open ? [list, explanation(open, titles)] : empty("No change has been detected."));
+    show(topics, topicShares(figures.topics));
+  }
+
+  const subtitle =
+    "How familiar each new item's words were (log-likelihood per word). It drops when the subject changes. " +
+    "A dot marks where a change of subject was detected, and a diamond a change in behaviour.";
+  const changes = card("whole", "Changes", subtitle, chart.element, episodes);
+  changes.addEventListener("click", ({ target }) => {
+    const picked = target.closest("[data-episode]");
     if (!picked) return;
-    event.preventDefault();
     chosen = picked.dataset.episode;
-    redraw();
-    byId("drift").querySelector("button[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
+    update(latest);
+    episodes.querySelector("[aria-pressed=true]").scrollIntoView({ block: "nearest" });
+  });
+  const topicsCard = card("whole", "Topics", "Their commonest words, and their share of the text", topics);
+  return { content: [heading("Drift"), changes, topicsCard], update };
+}
+
+function drawCurve(chart, points, episodes, open, control) {
+  if (!points.length) return chart.explain("The curve starts once enough items have text.");
+  const values = points.map((point) => point.log_likelihood_per_word);
+  const format = timeFormat(points[0].time, points.at(-1).time);
+  // A change in behaviour has no item of its own, so it goes by the last one before it.
+  const itemAt = (time) => points.findLast((point) => point.time <= time)?.document ?? 0;
+  const detectedAt = (episode) => episode.document ?? itemAt(episode.time);
+
+  const overlay = (layer, left) => {
+    const marked = episodes.filter((episode) => detectedAt(episode) >= points[0].document);
+    const marker = (episode) => control(episode, "marker", { title: headline(episode) });
+    show(layer, html("div", { class: `span ${open?.kind}`, hidden: !marked.includes(open) }), marked.map(marker));
+    const [span, ...markers] = layer.children;
+    markers.forEach(({ style }, place) => (style.left = `${100 * left(detectedAt(marked[place]))}%`));
+    if (span.hidden) return;
+    span.style.left = `${100 * left(open.began_document ?? itemAt(open.began_time ?? open.time))}%`;
+    span.style.right = `${100 - 100 * left(detectedAt(open))}%`;
   };
-  byId("drift").addEventListener("click", choose);
-  byId("drift").addEventListener("keydown", (event) => ["Enter", " "].includes(event.key) && choose(event));
-}
-
-export function showDrift({ likelihood }, { events, titles }) {
-  const open = events.find((episode) => nameOf(episode) === chosen) ?? events.at(-1);
-  const control = (episode) => ({ "data-episode": nameOf(episode), "aria-pressed": episode === open });
-  showCurve(likelihood, events, control);
-  if (!open) return show(byId("episodes"), likelihood.length > 0 && empty("No drift has been detected."));
-  const entry = (episode) =>
-    html(
-      "button",
-      { type: "button", class: styleOf(episode), ...control(episode) },
-      headline(episode),
-      html("small", {}, date(episode.time)),
-    );
-  const list = html("nav", { "aria-label": "Episodes, newest first" }, events.toReversed().map(entry));
-  show(byId("episodes"), list, explanation(open, titles));
-}
-
-const nameOf = (episode) => `${episode.kind}-${episode.position}`;
-
-const styleOf = (episode) => (episode.kind === "text" ? "red round" : "violet diamond");
-
-function showCurve(likelihood, episodes, control) {
-  const target = byId("likelihood");
-  if (!likelihood.length) return show(target, empty("The curve starts once enough items have text."));
-  const points = likelihood.map((point) => [point.document, point.log_likelihood_per_word]);
-  const overlay = (x, top, bottom) =>
-    episodes.map((episode) => {
-      const place = documentOf(episode, likelihood);
-      return place >= points[0][0] && marker(episode, x(Math.min(place, points.at(-1)[0])), top, bottom, control);
-    });
-  const series = [
-    { style: "grey thin", points },
-    { style: "blue", points: smoothed(points) },
-  ];
-  const frame = { width: target.clientWidth, height: 190, xLabel: count, fromZero: false };
-  show(target, legend(LEGEND), lineChart({ label: "Likelihood by document", series, overlay, ...frame }));
-}
-
-/** A change in behaviour has no document of its own, so it goes by the last one before it in stream time. */
-function documentOf(episode, likelihood) {
-  return episode.document ?? likelihood.findLast((point) => point.time <= episode.time)?.document;
-}
-
-function smoothed(points) {
-  return points.map(([x], place) => {
-    const recent = points.slice(Math.max(0, place + 1 - SMOOTHING), place + 1);
-    return [x, recent.reduce((sum, [, y]) => sum + y, 0) / recent.length];
+  chart.draw({
+    columns: [points.map((point) => point.document), values, smoothed(values)],
+    xLabel: (number) => format((points.find((point) => point.document >= number) ?? points.at(-1)).time),
+    overlay,
   });
 }
 
-/** The two kinds sit on opposite edges, so that neither hides the other. */
-function marker(episode, x, top, bottom, control) {
-  const isText = episode.kind === "text";
-  const y = isText ? top + 1 : bottom;
-  return svg(
-    "g",
-    { class: `marker ${styleOf(episode)}`, role: "button", tabindex: 0, ...control(episode) },
-    svg("title", {}, headline(episode)),
-    svg("line", { x1: x, x2: x, y1: top, y2: bottom }),
-    svg("rect", { x: x - 4, y: top + 10, width: 8, height: bottom - top - 20, fill: "transparent" }),
-    svg("circle", { class: "reach", cx: x, cy: y, r: 14 }),
-    isText ? svg("circle", { cx: x, cy: y, r: 6 }) : svg("path", { d: `M${x} ${y - 7}l7 7-7 7-7-7z` }),
-  );
+function smoothed(values) {
+  return values.map((_, place) => {
+    const recent = values.slice(Math.max(0, place + 1 - SMOOTHING), place + 1);
+    return recent.reduce((sum, value) => sum + value) / recent.length;
+  });
+}
+
+function topicShares(topics) {
+  if (!topics.length) return empty("Topics appear once enough items have text.");
+  const used = topics.filter(({ share }) => share * topics.length >= LEAST_USE);
+  used.sort((one, other) => other.share - one.share);
+  const row = ({ words, share }) => [words.join(", "), bar(0, share / used[0].share, "blue"), percent(share)];
+  const spare = topics.length - used.length;
+  return [bars(used.map(row)), spare > 0 && note(`${spare} more hardly in use`)];
 }

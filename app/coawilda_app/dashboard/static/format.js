@@ -15,16 +15,32 @@ function times(options) {
 export const count = numbers({ maximumFractionDigits: 0 });
 export const figure = numbers({ maximumSignificantDigits: 3 });
 export const rough = numbers({ maximumSignificantDigits: 2 });
+export const amount = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 export const score = numbers({ minimumFractionDigits: 3, maximumFractionDigits: 3 });
-export const signed = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "exceptZero" });
 export const percent = numbers({ style: "percent" });
+export const finePercent = numbers({ style: "percent", maximumSignificantDigits: 2 });
 export const change = numbers({ style: "percent", signDisplay: "exceptZero" });
+export const fineChange = numbers({ style: "percent", signDisplay: "exceptZero", maximumFractionDigits: 1 });
 
 export const clock = times({ timeStyle: "medium" });
 export const moment = times({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+export const day = times({ dateStyle: "medium" });
 export const date = times({ dateStyle: "medium", timeStyle: "short" });
 
-export function ago(seconds) {
-  if (seconds < 90) return `${count(Math.max(seconds, 0))} s ago`;
-  return seconds < 90 * 60 ? `${count(seconds / 60)} min ago` : `${count(seconds / 3600)} h ago`;
+const UNITS = { second: 1, minute: 60, hour: 3600, day: 86400, month: 30.44 * 86400, year: 365.25 * 86400 };
+
+/** In the largest unit of which there are at least two. */
+export function duration(seconds) {
+  if (seconds == null) return NONE;
+  const [unit, size] = Object.entries(UNITS).findLast(([, size]) => seconds >= 2 * size) ?? ["second", 1];
+  return numbers({ style: "unit", unit, unitDisplay: "long", maximumFractionDigits: 0 })(Math.max(seconds, 0) / size);
 }
+
+/** The shortest format that tells apart the times from `first` to `last`, and leaves no doubt about their date. */
+export function timeFormat(first, last) {
+  const age = Date.now() / 1000 - first;
+  if (age < UNITS.day / 2) return clock;
+  return last - first > 5 * UNITS.day ? day : age < 6 * UNITS.month ? moment : date;
+}
+
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
