@@ -28,7 +28,7 @@ _ONLY_OF_ITEMS = ("handle", "url_handle", "is_hidden", "visibility_in_catalog", 
 def load(source: Any, interactions: Any, items: Any, options: ReadOptions) -> tuple[ItemRows, InteractionRows]:
     if unknown := options.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    logs, catalogues, unsorted, unread = _several(interactions), _several(items), [], []
+    logs, catalogues, unsorted, unread = _of_one_kind(interactions, 0), _of_one_kind(items, 1), [], []
     for path in map(Path, _several(source)):
         named_logs, named_items, rest = files_of(path) if path.is_dir() else ([], [], [])
         logs += named_logs if interactions is None else []
@@ -80,6 +80,15 @@ def _tables(database: Database, sources: list[Any], options: ReadOptions) -> Ite
         for table in [t for t in tables if "item" in match(ITEMS, t.columns, chosen_columns(options))] or tables[:1]:
             table.columns |= {key: literal(text) for key, text in partitions.items() if not among(table.columns, [key])}
             yield str(path), table
+
+
+def _of_one_kind(sources: Any, kind: int) -> list[Any]:
+    """A folder gives all its files, except those named for the other kind: 0 is interactions, and 1 items."""
+    found = []
+    for source in _several(sources):
+        named = files_of(Path(source)) if isinstance(source, str | PathLike) and Path(source).is_dir() else ([], [], [])
+        found += (named[1 - kind] and named[kind] + named[2]) or [source]
+    return found
 
 
 def _several(sources: Any) -> list[Any]:

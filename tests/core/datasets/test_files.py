@@ -74,3 +74,10 @@ def test_every_sheet_of_data_in_a_workbook(tmp_path):
     assert list(read_stream(path)) == [Interaction("17850", "007", 129600), Interaction("ann", "12", 172800)]
     with pytest.raises(InputError, match="too large to keep every digit"):
         read_stream(workbook(path, only=[header, [1234567890123456800, "a", (25571,)]]))
+
+
+def test_a_flag_leaves_out_a_folders_files_of_the_other_kind(write, tmp_path):
+    write("items.csv", "item_id,title\na,Mug\n")
+    write("interactions.csv", "user_id,item_id\nann,a\n")
+    assert [(item.title, item.attributes) for item in read_stream(items=tmp_path)] == [("Mug", None)]
+    assert list(read_stream(interactions=tmp_path)) == [Interaction("ann", "a")]
