@@ -8,6 +8,7 @@ from coawilda.recommender import Applied, Recommender
 from coawilda_app.monitoring.behaviour import Behaviour
 from coawilda_app.monitoring.budget import Budget
 from coawilda_app.monitoring.clicks import is_new_liking
+from coawilda_app.monitoring.picker import Picker
 from coawilda_app.monitoring.quality import DEPTH, LiveQuality, gain
 
 logger = logging.getLogger(__name__)
@@ -25,16 +26,18 @@ class Sampler:
         self._quality = quality
         self._behaviour = behaviour
         self._budget = budget or Budget(TIME_SHARE, BURST_SECONDS)
+        self._picker = Picker()
 
     def apply(self, recommender: Recommender, events: Sequence[Event], received: float) -> Applied:
         """`Recommender.apply`, pausing before each sampled event. How events are sliced never changes the state."""
         parts = []
         start = 0
-        for place, event in enumerate(events):
-            if type(event) is not Interaction or event.type == IMPRESSION:  # most events, so they must cost nothing
+        for place in self._picker.places(len(events), received):
+            event = events[place]
+            if type(event) is not Interaction or event.type == IMPRESSION:
                 continue
             if self._quality.has_failed or not self._budget.allows():
-                break
+                continue
             with self._budget:
                 wanted = _is_scored(recommender, event)
             if wanted:

@@ -50,7 +50,7 @@ export function itemSummary({ item_id: id, title, categories, attributes }, ...c
 export const attributeText = (value) => (Array.isArray(value) ? value.join(", ") : String(value));
 
 function reasons({ main, signals, topic_words: words }, [strongest, ...others]) {
-  const [tone, label, lead = "They chose"] = REASONS.get(main) ?? ["grey", main];
+  const [tone, label, lead = "Also goes with"] = REASONS.get(main) ?? ["grey", main];
   return html(
     "div",
     { class: "reasons" },
