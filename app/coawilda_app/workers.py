@@ -1,7 +1,6 @@
 """Runs the service in this process, or in workers that share its socket and its store."""
 
 import logging
-import multiprocessing
 import os
 import signal
 import socket
@@ -22,19 +21,19 @@ from coawilda_app.api.server import listen, run
 from coawilda_app.engine import Engine
 from coawilda_app.engine.state import validate_config
 from coawilda_app.engine.worker_group import WorkerGroup
+from coawilda_app.precompile import PROCESSES, precompile
 from coawilda_app.settings import Settings
 from coawilda_app.store import open_store
 from coawilda_app.store.folder import claim_folder
 
 log = logging.getLogger(__name__)
 
-# A forked worker inherits the imports and the compiled kernels. Elsewhere it loads them from the cache.
-_processes = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
-
 
 def run_service(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C."""
     _prepare_process()
+    with suppress(InputError):  # the settings may be valid only together with the stored ones
+        precompile(settings.wanted_config())
     if settings.workers == 1:
         run(create_app(settings, Engine(settings)), settings)
         return
@@ -44,7 +43,7 @@ def run_service(settings: Settings) -> None:
         tempfile.TemporaryDirectory(prefix="coawilda-") as shared,
     ):
         open_store(settings).close()  # so that it is created, or found unreachable, only once
-        with suppress(InputError, MemoryError):  # this only compiles the kernels once; the workers report bad settings
+        with suppress(InputError, MemoryError):  # loads the kernels once; the workers report bad settings
             validate_config(settings.wanted_config())
         _Supervisor(settings, listener, Path(shared)).supervise()
 
@@ -63,7 +62,7 @@ class _Supervisor:
     def __init__(self, settings: Settings, listener: socket.socket, shared_dir: Path) -> None:
         self._settings, self._listener, self._shared_dir = settings, listener, shared_dir
         self._acknowledged, self._pausing, self._started = (
-            cast(MutableSequence[int], _processes.RawArray("q", settings.workers)) for _ in range(3)
+            cast(MutableSequence[int], PROCESSES.RawArray("q", settings.workers)) for _ in range(3)
         )
         self._workers: dict[int, BaseProcess] = {}
         self._is_stopping = False
@@ -90,7 +89,7 @@ class _Supervisor:
     def _launch(self, worker: int) -> None:
         group = WorkerGroup(worker, self._acknowledged, self._pausing, self._started, self._shared_dir)
         arguments = (self._settings, group, self._listener, os.getpid())
-        self._workers[worker] = _processes.Process(target=_work, args=arguments, name=f"worker {worker}")
+        self._workers[worker] = PROCESSES.Process(target=_work, args=arguments, name=f"worker {worker}")
         self._workers[worker].start()
 
     def _replace_the_dead(self) -> None:

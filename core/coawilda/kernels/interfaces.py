@@ -14,6 +14,7 @@ import numba
 from numba.core.errors import NumbaExperimentalFeatureWarning
 
 from coawilda.kernels.jit import IS_COMPILING, callback
+from coawilda.kernels.structs import Planned
 
 Interface = TypeVar("Interface", bound=tuple[Any, ...])
 # By method: an example of what it returns, and examples of its arguments after the state.
@@ -23,7 +24,7 @@ warnings.filterwarnings("ignore", "First-class function", NumbaExperimentalFeatu
 
 
 def interpreted(interface: type[Interface], state: object) -> Interface:
-    return interface(state, *(getattr(type(state), name) for name in _methods(interface)))  # type: ignore[call-arg,arg-type]
+    return interface(state, *(getattr(type(state), name) for name in _methods(interface)))  # type: ignore[arg-type]
 
 
 def compiled(
@@ -33,15 +34,18 @@ def compiled(
     owner = type(state.fields if IS_COMPILING else state)
     functions = [getattr(owner, name, None) or getattr(defaults, name) for name in _methods(interface)]
     if IS_COMPILING:
-        kind = numba.typeof(state)
-        functions = [_compile(function, kind, examples, function.__name__) for function in functions]
-    return interface(state, *functions)  # type: ignore[call-arg]
+        kind, make = numba.typeof(state), state.plan.add_callback if isinstance(state, Planned) else _callback
+        functions = [make(getattr(each, "py_func", each), _signature(each, kind, examples)) for each in functions]
+    return interface(state, *functions)
 
 
 @cache
-def _compile(function: Any, state: Any, examples: Callable[[], Examples], name: str) -> Any:
-    result, arguments = examples()[name]
-    return callback(getattr(function, "py_func", function), numba.typeof(result)(state, *map(numba.typeof, arguments)))
+def _signature(function: Any, state: Any, examples: Callable[[], Examples]) -> Any:
+    result, arguments = examples()[function.__name__]
+    return numba.typeof(result)(state, *map(numba.typeof, arguments))
+
+
+_callback = cache(callback)
 
 
 def _methods(interface: Any) -> tuple[str, ...]:

@@ -53,6 +53,12 @@ def callback(function: Callable[..., Any], signature: Any) -> Any:
     return _cached(partial(numba.cfunc, signature, **OPTIONS), function)
 
 
+def cache_folder(compiled: Any) -> Path | None:
+    """Where a kernel is cached. None if nothing is compiled, or no folder is writable."""
+    path = compiled.stats.cache_path if IS_COMPILING else None
+    return Path(path) if path else None
+
+
 def _register(function: Function, **options: object) -> Function:
     if not IS_COMPILING:
         return _interpreted(function)
@@ -67,7 +73,7 @@ def _compile(function: Function, **options: object) -> Function:
 
 def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
     # numba names its cache files after the function, and checks only the function's own source file.
-    suffix = "_" + _fingerprint(Path(function.__code__.co_filename))
+    suffix = "_" + fingerprint(Path(function.__code__.co_filename))
     function.__qualname__ = function.__qualname__.removesuffix(suffix) + suffix
     try:
         return decorator(cache=True)(function)
@@ -81,12 +87,12 @@ def _interpreted(function: Function) -> Function:
 
 
 @cache
-def _fingerprint(path: Path) -> str:
+def fingerprint(path: Path) -> str:
     """A digest of a source file, of all that it imports from this package, and of whether bounds are checked."""
     source = path.read_bytes()
     digest = hashlib.sha256(source + b"%d" % bool(numba.config.BOUNDSCHECK))
     for module in _IMPORT.findall(source):
         imported = _PACKAGE.joinpath(*module.decode().split(".")).with_suffix(".py")
         if imported.exists():
-            digest.update(_fingerprint(imported).encode())
+            digest.update(fingerprint(imported).encode())
     return digest.hexdigest()[:8]

@@ -5,14 +5,26 @@ tables that takes longer than making a list, and far longer to compile. So each 
 a `structref` with the same fields. The arrays themselves are shared.
 """
 
+from collections.abc import Callable
+from functools import partial
+from hashlib import sha256
 from typing import Any, TypeVar, cast
 
-from numba import types
+from numba import typeof, types
 from numba.experimental import structref
+from numba.extending import typeof_impl
 
-from coawilda.kernels.jit import IS_COMPILING, kernel
+from coawilda.kernels.jit import IS_COMPILING, callback, kernel
 
 Fields = TypeVar("Fields", bound=tuple[Any, ...])
+
+
+class _StructType(types.StructRef):  # type: ignore[misc]
+    """Has a short name. numba's spells out every nested field, and goes into each symbol: megabytes for the largest."""
+
+    def __init__(self, fields: Any) -> None:
+        super().__init__(fields)
+        self.name: str = f"{type(self).__name__}_{sha256(self.name.encode()).hexdigest()[:16]}"
 
 
 class _Struct(structref.StructRefProxy):  # type: ignore[misc]
@@ -25,7 +37,7 @@ class _Struct(structref.StructRefProxy):  # type: ignore[misc]
 def struct(owner: type[Fields]) -> type[Fields]:
     """Lets `Structs.of` take a named tuple class."""
     kinds: Any = owner
-    for name, base in (("StructType", types.StructRef), ("Struct", _Struct)):
+    for name, base in (("StructType", _StructType), ("Struct", _Struct)):
         # Named as attributes of the class, so that the kernel cache finds them again.
         names = {"__module__": owner.__module__, "__qualname__": f"{owner.__qualname__}.{name}"}
         setattr(owner, name, type(f"{owner.__name__}{name}", (base,), names))
@@ -55,6 +67,48 @@ class Structs:
             made = self._made[type(fields), name] = fields.construct(fields)  # type: ignore[attr-defined]
             made.fields = fields
         return cast(Fields, made)
+
+
+class CompilePlan(Structs):
+    """Compiles nothing and makes no struct. It works out their types, and notes what would have been compiled."""
+
+    def __init__(self) -> None:
+        # One job for each function, because two processes must not add to one function's cache at the same time.
+        self._signatures: dict[Any, list[Any]] = {}
+
+    def of(self, fields: Fields, name: str = "") -> Fields:
+        kinds: Any = fields
+        self.add_call(kinds.construct, fields)
+        kind = kinds.StructType(list(zip(kinds._fields, map(typeof, fields), strict=True)))
+        return cast(Fields, Planned(self, kind, fields))
+
+    def add_call(self, compiled: Any, *arguments: object) -> None:
+        self._signatures.setdefault(compiled, []).append(tuple(map(typeof, arguments)))
+
+    def add_callback(self, function: Callable[..., Any], signature: Any) -> "Planned":
+        self._signatures.setdefault(function, []).append(signature)
+        return Planned(self, types.FunctionType(signature))
+
+    def jobs(self) -> list[Callable[[], None]]:
+        return [partial(_compile_each, function, signatures) for function, signatures in self._signatures.items()]
+
+
+class Planned:
+    """Stands for a struct or a compiled method in a `CompilePlan`, and has its numba type."""
+
+    def __init__(self, plan: CompilePlan, kind: Any, fields: Any = None) -> None:
+        self.plan, self.kind, self.fields = plan, kind, fields
+
+
+typeof_impl.register(Planned)(lambda planned, _: planned.kind)
+
+
+def _compile_each(function: Any, signatures: list[Any]) -> None:
+    for signature in dict.fromkeys(signatures):
+        if isinstance(signature, tuple):
+            function.compile(signature)
+        else:
+            callback(function, signature)
 
 
 def _are_same(old: Any, new: Any) -> bool:

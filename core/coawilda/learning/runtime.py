@@ -9,7 +9,7 @@ from coawilda.data.exposure import SHOWING
 from coawilda.data.facts import TOUCH, Facts
 from coawilda.kernels.arrays import Array, Rows, grown
 from coawilda.kernels.interfaces import Examples, compiled, interpreted
-from coawilda.kernels.structs import Structs
+from coawilda.kernels.structs import CompilePlan, Structs
 from coawilda.learning.adapters import ModelScorer, ModelTrainer, TrendingScorer
 from coawilda.learning.learner import Learner
 from coawilda.learning.loop import Tables, Trainer, compiled_learn_touches, compiled_top_items, learn_touches
@@ -25,13 +25,13 @@ _SPARE_ROWS = 256
 class Runtime:
     """The one way into the learning loop and the list pipeline."""
 
-    def __init__(self, facts: Facts, learner: Learner, is_shared: bool = False) -> None:
+    def __init__(self, facts: Facts, learner: Learner, is_shared: bool = False, structs: Structs | None = None) -> None:
         """Tables that are shared with a recommender in use must not grow yet: it may be reading them in a thread."""
         self.facts, self.learner = facts, learner
         self.trending = TrendingScorer(learner.trending, facts.clock)
         self.user_room = self.item_room = 0
-        self._touch_room, self._structs = 0, Structs()
-        self._is_compiled = isinstance(learner.model, Blend) and learner.model.is_compiled
+        self._touch_room, self._structs = 0, structs or Structs()
+        self.is_compiled = isinstance(learner.model, Blend) and learner.model.is_compiled
         self._closed, self._showings, self._steps = np.zeros(1, np.int64), np.zeros(RUN, SHOWING), np.zeros(RUN, STEP)
         self.reserve(0 if is_shared else _SPARE_ROWS)
 
@@ -47,7 +47,7 @@ class Runtime:
             trainer = interpreted(Trainer, ModelTrainer(model))
         learned = share(learner.sampler.arrays), share(learner.trending.arrays()), scorer, trainer
         tables = Tables(share(self.facts.arrays()), *learned, self._closed, self._showings, self._steps)
-        return share(tables) if self._is_compiled else tables
+        return share(tables) if self.is_compiled else tables
 
     def refresh(self) -> None:
         """Call after anything that may have replaced an array."""
@@ -73,14 +73,14 @@ class Runtime:
         if len(touches) > self._touch_room:
             self._make_room()
         self._touch_room -= len(touches)
-        if self._is_compiled:
+        if self.is_compiled:
             return compiled_learn_touches(self.tables, touches, received, depths, ranks)
         with np.errstate(over="ignore"):  # hashes overflow on purpose
             return learn_touches(self.tables, touches, received, depths, ranks)
 
     def top(self, request: Request, scorer: object = None) -> Scored:
         """The best items by the served model, or by another scorer."""
-        if scorer is None and self._is_compiled:
+        if scorer is None and self.is_compiled:
             return compiled_top_items(self.tables, request)
         tables = self.tables
         return top_items(
@@ -96,7 +96,7 @@ class Runtime:
 
 
 def _examples() -> Examples:
-    facts, touches = Structs().of(Facts(Config()).arrays()), np.zeros(0, TOUCH)
+    facts, touches = CompilePlan().of(Facts(Config()).arrays()), np.zeros(0, TOUCH)
     return {
         "look_ahead": (0, (facts, np.zeros(0, np.int64), touches, 0, 0.0)),
         "train": (None, (facts, touches, np.zeros(0, SHOWING), np.zeros(0, STEP))),
