@@ -20,6 +20,7 @@ from pydantic_settings import (
 )
 
 from coawilda.config import Config
+from coawilda.data.event_types import plain_name
 from coawilda.errors import InputError
 from coawilda.models.registry import allow_model, model_names_in
 from coawilda_app.api.settings import ApiSettings
@@ -81,6 +82,11 @@ class Settings(BaseSettings, ApiSettings, StoreSettings, Config):
         model = asked.get("model", base["model"])
         if (Config().model if model == _RESET else model) != base["model"]:
             base["params"] = {}  # they were another model's
+        # A type that is named again, in whatever spelling, loses its stored weight.
+        renamed = set(map(plain_name, asked["feedback"])) if isinstance(asked.get("feedback"), dict) else set()
+        base["feedback"] = {
+            name: weight for name, weight in base["feedback"].items() if plain_name(name) not in renamed
+        }
         with _as_input_error():
             return Config.model_validate(_without_resets(_overlay(base, asked)))
 

@@ -88,7 +88,7 @@ def test_a_file_changes_only_what_it_names(config_file):
 def test_the_value_default_drops_a_stored_setting(config_file, monkeypatch):
     stored = Config(model="knn", params={"k": 5}, max_age_hours=3, seed=1, feedback={"share": 2, "zap": 4})
     monkeypatch.setenv("COAWILDA_MAX_AGE_HOURS", "default")
-    path = config_file('model = "default"\n[feedback]\nshare = "default"')
+    path = config_file('model = "default"\n[feedback]\nSha_re = "default"')
     assert load_settings(config=path).wanted_config(stored) == Config(seed=1, feedback={"zap": 4})
     assert read_config(path) == Config()
 

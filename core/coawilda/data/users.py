@@ -18,6 +18,7 @@ USER = record_type(
         ("clicked_list", "u4"),  # the hash of the last `recommendation_id` that they clicked
     ]
 )
+_SAMPLE_STEP = 101
 
 
 class Users:
@@ -45,7 +46,10 @@ class Users:
 
     def idlest(self, count: int) -> Rows:
         active = self.table["active"][: len(self.ids.names)]
-        rows = np.flatnonzero(active)
+        rows = np.flatnonzero(active <= _bound_of_least(active, count))
+        rows = rows[active[rows] > 0]
+        if len(rows) < count:  # the sample misled
+            rows = np.flatnonzero(active)
         idlest = rows[np.argpartition(active[rows], min(count, len(rows) - 1))[:count]]
         return np.sort(idlest).astype(np.int32)
 
@@ -69,6 +73,13 @@ class Users:
         self.table = state["table"].view(USER)
         for name, lists in self.lists.items():
             lists.restore(state[name])
+
+
+def _bound_of_least(active: Array, count: int) -> int:
+    """Going by a sample, about twice `count` users were last active up to this position. It saves sorting them all."""
+    sample = np.sort(active[::_SAMPLE_STEP])
+    place = int(np.searchsorted(sample, 1)) + 2 * count // _SAMPLE_STEP + 8
+    return int(sample[min(place, len(sample) - 1)])
 
 
 def _in_time_order(first: Array, second: Array) -> Array:

@@ -1,10 +1,13 @@
 """Names for the arrays that pass between Python and kernels."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from coawilda.kernels.blocks import block_of, new_block
 
 Array: TypeAlias = NDArray[Any]
 Rows: TypeAlias = NDArray[np.int32]
@@ -25,10 +28,19 @@ def record_type(fields: list[Any], align: bool = True) -> np.dtype[Any]:
 
 
 def grown(array: Array, length: int) -> Array:
-    """`array` with room for at least `length` rows. New rows are zero, and take no memory until written."""
+    """`array` with room for at least `length` rows, to be used in its place. New rows are zero.
+
+    Copying a large array would hold up every request. So a large one is the start of a far larger block of zeros,
+    which takes no memory until it is written, and grows by showing more of that block.
+    """
     if length <= len(array):
         return array
-    larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    shape = (max(length, 2 * len(array)), *array.shape[1:])
+    size = math.prod(shape) * array.itemsize
+    if (block := block_of(array)) is not None and size <= len(block):
+        return np.ndarray(shape, array.dtype, block)
+    block = new_block(size)
+    larger = np.zeros(shape, array.dtype) if block is None else np.ndarray(shape, array.dtype, block)
     larger[: len(array)] = array
     return larger
 

@@ -1,6 +1,6 @@
 """Each item's strongest partners, in a small hash table that doubles up to a cap. Past it, weak partners give way.
 
-A slot is any record with an `item_row` and a float32 `weight`, where 0 marks a free one.
+A slot is any record with an `item_row` first and a float32 `weight`, where 0 marks a free one.
 """
 
 import numpy as np
@@ -86,5 +86,4 @@ def _double(partners: Lists, row: int, blank: Array) -> None:
 
 def forget_partners(partners: Ragged, gone: Array) -> None:
     """Free every slot that names an item marked in `gone`."""
-    slots = partners.lists.values[: partners.lists.usage[0]]
-    slots[gone[slots["item_row"]]] = 0
+    partners.blank_items(gone)

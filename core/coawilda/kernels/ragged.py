@@ -12,13 +12,26 @@ from coawilda.kernels.jit import background, inline, kernel
 _SPAN = record_type([("start", np.int64), ("length", np.int32), ("room", np.int32)])
 _ROWS_PER_PIECE = 4096
 
+# The places in `Lists.usage`.
+_END = 0  # of the part of `values` that is in use
+_ABANDONED = 1  # how much of that part belongs to no list
+_READ = 2  # a compaction under way has dealt with the lists that started before this,
+_WRITTEN = 3  # and has packed them up to here
+_NEXT_WINDOW = 4  # it goes on once the end has reached this
+
+_STRETCH = 16
+_WINDOW = 400_000  # values that are compacted at a time
+_SLACK = (
+    16  # compaction starts when one value in this many is abandoned, and is done before half as many more are added
+)
+
 
 class Lists(NamedTuple):
     """What kernels see of a `Ragged`."""
 
     spans: Array
     values: Array
-    usage: Array  # the end of the used part of `values`, and how much of that part is abandoned
+    usage: Array  # starts with the end of the used part of `values`
 
 
 class Ragged:
@@ -28,7 +41,7 @@ class Ragged:
     """
 
     def __init__(self, dtype: DTypeLike) -> None:
-        self.lists = Lists(np.zeros(0, _SPAN), np.zeros(0, dtype), np.zeros(2, np.int64))
+        self.lists = Lists(np.zeros(0, _SPAN), np.zeros(0, dtype), _usage(0))
 
     def __getitem__(self, row: int) -> Array:
         """A view that holds until the next `make_room`."""
@@ -39,29 +52,44 @@ class Ragged:
         self.lists = self.lists._replace(spans=grown(self.lists.spans, rows))
 
     def make_room(self, extra: int) -> None:
-        end = self.lists.usage.item(0)
-        if _has_many_gaps(self.lists.usage):
-            _close_gaps(
-                self.lists.spans, self.lists.usage, _as_words(self.lists.values), np.argsort(self.lists.spans["start"])
-            )
-        if end + extra > len(self.lists.values):
-            self.lists = self.lists._replace(values=grown(self.lists.values[:end], 2 * (end + extra)))
+        """Lists may move, and the array may be replaced."""
+        if _is_compaction_due(self.lists.usage):
+            self._compact_a_window()
+        needed = self.lists.usage.item(_END) + extra
+        if needed > len(self.lists.values):
+            self.lists = self.lists._replace(values=grown(self.lists.values, needed))
+
+    def _compact_a_window(self) -> None:
+        """Close the gaps among the next stretch of values. Closing them all at once would hold up every request."""
+        spans, values, usage = self.lists
+        first = usage.item(_READ)
+        rows = np.empty(min(len(spans), _WINDOW), np.int32)
+        rows = rows[: _find_rows(spans, first, first + _WINDOW, rows)]
+        _close_gaps(spans, usage, _as_words(values), rows[np.argsort(spans["start"][rows])])
 
     def assign(self, row: int, values: Array) -> None:
         self.make_room(len(values))
         self.clear(np.array([row], np.int32))
-        start = int(self.lists.usage[0])
-        self.lists.usage[0] += len(values)
+        start = int(self.lists.usage[_END])
+        self.lists.usage[_END] += len(values)
         self.lists.spans[row] = (start, len(values), len(values))
         self[row][:] = values
 
     def clear(self, rows: Rows) -> None:
-        self.lists.usage[1] += self.lists.spans["room"][rows].sum()
+        self.lists.usage[_ABANDONED] += self.lists.spans["room"][rows].sum()
         self.lists.spans[rows] = 0
 
     def remove_items(self, gone: Array) -> None:
         """Drop every value whose first field, its `item_row`, is marked in `gone`."""
-        _remove_items(self.lists.spans, _as_words(self.lists.values), gone)
+        words = self._words_in_use()
+        _remove_items(self.lists.spans, words, gone, np.zeros(len(words) // _STRETCH + 1, np.bool_))
+
+    def blank_items(self, gone: Array) -> None:
+        """Likewise, but set those values to zero where they stand."""
+        _blank_items(self._words_in_use(), gone)
+
+    def _words_in_use(self) -> Array:
+        return _as_words(self.lists.values[: self.lists.usage[_END]])
 
     def state(self, rows: int) -> State:
         """Lengths and values only, so neither the layout nor anything cleared is saved."""
@@ -84,19 +112,25 @@ class Ragged:
         spans = np.zeros(len(lengths), _SPAN)
         spans["length"] = spans["room"] = lengths
         spans["start"] = np.cumsum(lengths, dtype=np.int64) - lengths
-        self.lists = Lists(spans, values.view(self.lists.values.dtype), np.array([len(values), 0], np.int64))
+        self.lists = Lists(spans, values.view(self.lists.values.dtype), _usage(len(values)))
         self.make_room(1)  # now, rather than at the first write, when the copy would stall reads
 
 
 def warm_up_lists() -> None:
     """Compile the kernels that would otherwise first run in the middle of serving."""
-    empty = _as_words(Ragged(np.int32).lists.values)
-    _close_gaps(np.zeros(0, _SPAN), np.zeros(2, np.int64), empty, np.zeros(0, np.int64))
-    _pack(np.zeros(0, _SPAN), empty, empty)
+    lists, nothing = Ragged(np.int32), np.zeros(0, np.bool_)
+    lists._compact_a_window()
+    lists.remove_items(nothing)
+    lists.blank_items(nothing)
+    _pack(lists.lists.spans, lists._words_in_use(), lists._words_in_use())
+
+
+def _usage(end: int) -> Array:
+    return np.array([end, 0, 0, 0, 0], np.int64)
 
 
 def _as_words(values: Array) -> Array:
-    """Records as lines of 32-bit words, so that one compiled copy of a kernel serves every kind. Their size must suit."""
+    """Records as lines of 32-bit words, so that one compiled kernel serves all whose size is a multiple of 4."""
     return values.view(np.int32).reshape(-1, values.itemsize // 4)
 
 
@@ -109,27 +143,27 @@ def values_of(lists: Lists, row: int) -> Array:
 @inline
 def lacks_room(lists: Lists, extra: int) -> bool:
     """Whether `make_room` has anything to do."""
-    return bool(lists.usage[0] + extra > len(lists.values)) or _has_many_gaps(lists.usage)
+    return bool(lists.usage[_END] + extra > len(lists.values)) or _is_compaction_due(lists.usage)
 
 
 @inline
-def _has_many_gaps(usage: Array) -> bool:
-    return bool(usage[1] > usage[0] // 8 + 65536)
+def _is_compaction_due(usage: Array) -> bool:
+    return bool(usage[_END] >= usage[_NEXT_WINDOW] and usage[_ABANDONED] > usage[_END] // _SLACK + 65536)
 
 
 @inline
 def room_taken(lists: Lists) -> int:
     """The room that all lists have, together."""
-    return int(lists.usage[0] - lists.usage[1])
+    return int(lists.usage[_END] - lists.usage[_ABANDONED])
 
 
 @inline
 def move_to_end(lists: Lists, row: int, room: int) -> None:
     """Give a list a new place, whose contents are undefined. Its old values stay readable until `make_room`."""
     span = lists.spans[row]
-    lists.usage[1] += span.room
-    span.start, span.room = lists.usage[0], room
-    lists.usage[0] += room
+    lists.usage[_ABANDONED] += span.room
+    span.start, span.room = lists.usage[_END], room
+    lists.usage[_END] += room
 
 
 @inline
@@ -139,7 +173,7 @@ def drop_oldest(lists: Lists, row: int, kept: int) -> None:
     span.start += surplus
     span.length -= surplus
     span.room -= surplus
-    lists.usage[1] += surplus
+    lists.usage[_ABANDONED] += surplus
 
 
 @inline
@@ -169,14 +203,29 @@ def remove_item(lists: Lists, row: int, item_row: int) -> None:
 
 
 @kernel
-def _close_gaps(spans: Array, usage: Array, words: Array, rows_by_start: Array) -> None:
-    end = 0
+def _find_rows(spans: Array, first: int, beyond: int, rows: Rows) -> int:
+    """Fill `rows` with the lists that start from `first` to before `beyond`, and return their number."""
+    count = 0
+    for row in range(len(spans)):
+        if first <= spans[row].start < beyond and spans[row].room > 0:
+            rows[count] = row
+            count += 1
+    return count
+
+
+@kernel
+def _close_gaps(spans: Array, usage: Array, words: Array, rows_by_start: Rows) -> None:
+    read, written = usage[_READ] + _WINDOW, usage[_WRITTEN]
     for row in rows_by_start:
         span = spans[row]
-        _copy(words, span.start, words, end, span.length)
-        span.start = end
-        end += span.room
-    usage[0], usage[1] = end, 0
+        _copy(words, span.start, words, written, span.length)
+        read = max(read, span.start + span.room)
+        span.start = written
+        written += span.room
+    if read >= usage[_END]:
+        usage[_ABANDONED] -= usage[_END] - written
+        usage[_END], read, written = written, 0, 0
+    usage[_READ], usage[_WRITTEN], usage[_NEXT_WINDOW] = read, written, usage[_END] + _WINDOW // (2 * _SLACK)
 
 
 @background
@@ -188,14 +237,32 @@ def _pack(spans: Array, words: Array, packed: Array) -> None:
 
 
 @kernel
-def _remove_items(spans: Array, words: Array, gone: Array) -> None:
+def _remove_items(spans: Array, words: Array, gone: Array, is_hit: Array) -> None:
+    """Lists lie in no order, and most lose nothing. So one quick pass first marks the stretches that lose a value."""
+    for place in range(len(words)):
+        item_row = np.uint32(words[place, 0])
+        if item_row < len(gone) and gone[item_row]:  # a gap may hold anything
+            is_hit[place // _STRETCH] = True
     for span in spans:
-        kept = 0
-        for place in range(span.start, span.start + span.length):
-            if not gone[words[place, 0]]:
-                _copy(words, place, words, span.start + kept, 1)
-                kept += 1
-        span.length = kept
+        is_touched = False
+        for stretch in range(span.start // _STRETCH, (span.start + span.length + _STRETCH - 1) // _STRETCH):
+            is_touched |= span.length > 0 and is_hit[stretch]
+        if is_touched:
+            kept = 0
+            for place in range(span.start, span.start + span.length):
+                if not gone[words[place, 0]]:
+                    _copy(words, place, words, span.start + kept, 1)
+                    kept += 1
+            span.length = kept
+
+
+@kernel
+def _blank_items(words: Array, gone: Array) -> None:
+    for place in range(len(words)):
+        item_row = np.uint32(words[place, 0])
+        if item_row < len(gone) and gone[item_row]:
+            for word in range(words.shape[1]):
+                words[place, word] = 0
 
 
 @inline

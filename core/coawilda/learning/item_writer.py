@@ -15,12 +15,13 @@ from coawilda.kernels.arrays import Rows
 from coawilda.learning.runtime import Runtime
 
 _EVICTED_SHARE = 16  # a sweep costs much the same however few it takes, so it takes one in this many
+_MOST_EVICTED_ITEMS = 8192  # but no more than this, so that no request waits long
 _BLANK = Item("")
 
 
-def surplus(held: int, cap: int) -> int:
+def surplus(held: int, cap: int, most_spare: int) -> int:
     """How many must go before one more is added."""
-    return held - cap + cap // _EVICTED_SHARE if held >= cap else 0
+    return held - cap + min(cap // _EVICTED_SHARE, most_spare) if held >= cap else 0
 
 
 class ItemWriter:
@@ -62,7 +63,7 @@ class ItemWriter:
         return self._open(item_id)
 
     def _store(self, item: Item, received: float | None, is_posting: bool, is_moderation: bool) -> None:
-        facts, catalogue = self._facts, self._facts.catalogue
+        facts, catalogue, is_dated = self._facts, self._facts.catalogue, item.timestamp is not None
         row = catalogue.ids.rows.get(item.item_id)
         was_posted = row is not None and bool(catalogue.table["is_posted"][row])
         if is_posting and not was_posted:
@@ -81,7 +82,7 @@ class ItemWriter:
         if not is_known or item.timestamp != before.timestamp:
             date = UNDATED if item.timestamp is None else item.timestamp
             entry.is_scheduled = received is not None and date > received
-            entry.published = date if entry.is_scheduled or (received is None and date != UNDATED) else -np.inf
+            entry.published = date if entry.is_scheduled or (received is None and is_dated) else -np.inf
             # An item known only from interactions is at least as old as they are.
             is_implied = is_known and not was_posted and not entry.is_scheduled
             entry.born, entry.active = min(entry.born, date) if is_implied else date, position
@@ -101,7 +102,7 @@ class ItemWriter:
 
     def _evict(self, held: int, is_posted: bool) -> None:
         facts = self._facts
-        if count := surplus(held, facts.config.max_items):
+        if count := surplus(held, facts.config.max_items, _MOST_EVICTED_ITEMS):
             self._flush()
             self._forget(facts.catalogue.least_needed(count, is_posted, facts.now))
 

@@ -34,6 +34,7 @@ from coawilda.learning.item_writer import ItemWriter, surplus
 from coawilda.learning.runtime import RUN, Runtime
 
 _pack_touch = struct.Struct(f"=diiiIHH????{len(NO_CONTEXT)}s").pack  # as `TOUCH` lays it out
+_MOST_EVICTED_USERS = 8192  # at a time, so that no request waits long
 _FULL = RUN * TOUCH.itemsize
 
 
@@ -43,7 +44,11 @@ class Applied(NamedTuple):
 
 
 class Writer:
-    """A run is learned before any other event and before an eviction, so how events were batched never matters."""
+    """Enters events in the facts, and has the runtime learn from them.
+
+    The gathered run of interactions is learned before any other event and before an eviction, so how events were
+    batched never matters.
+    """
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._facts, self._learner = runtime, runtime.facts, runtime.learner
@@ -77,14 +82,16 @@ class Writer:
 
     def is_duplicate(self, event: Interaction) -> bool:
         facts, time = self._facts, event.timestamp
+        if type(event.user_id) is not str or type(event.item_id) is not str:
+            event = _checked(event)
         if time is not None and time <= facts.erasures.latest and self._was_erased(event, time):
             return True
-        if event.event_id is None or event.event_id in facts.event_ids:
+        if event.event_id is None or (event_id := to_id(event.event_id)) in facts.event_ids:
             return event.event_id is not None
         user_row, item_row = facts.users.ids.rows.get(event.user_id), facts.catalogue.ids.rows.get(event.item_id)
         if time is None or user_row is None or item_row is None:
             return False
-        return is_recorded(facts.users.histories[user_row], item_row, time, tag_of(long_hash(event.event_id)))
+        return is_recorded(facts.users.histories[user_row], item_row, time, tag_of(long_hash(event_id)))
 
     def _add(self, event: Interaction, place: int) -> None:
         facts, time, tag = self._facts, event.timestamp, 0
@@ -92,10 +99,15 @@ class Writer:
             time = math.nan if self._received == math.inf else self._received
         elif not (isinstance(time, int | float) and EARLIEST_TIME <= time <= LATEST_TIME):
             time = to_seconds(time)
-        user_row, item_row = facts.users.ids.rows.get(event.user_id), facts.catalogue.ids.rows.get(event.item_id)
-        code = facts.feedback.codes.get(event.type if event.rating is None else (event.type, event.rating))
+        try:
+            user_row, item_row = facts.users.ids.rows.get(event.user_id), facts.catalogue.ids.rows.get(event.item_id)
+            code = facts.feedback.codes.get(event.type if event.rating is None else (event.type, event.rating))
+        except TypeError:  # something that cannot be hashed, which the check will name
+            user_row = item_row = code = None
         if user_row is None or item_row is None or code is None or event.item_ids:
             event = _checked(event)
+        if event.value is not None:
+            event = replace(event, value=to_number(event.value, "value"))
         context = encode_context(event.context) if event.context else NO_CONTEXT
         list_key = short_hash(to_id(event.recommendation_id)) if event.recommendation_id else 0
 
@@ -135,7 +147,7 @@ class Writer:
         rows, run, is_more = self._facts.catalogue.ids.rows, self._run, False
         for item_id in item_ids:
             if (item_row := rows.get(item_id)) is None:
-                item_row = self.items.row_for(to_id(item_id))
+                item_row = self.items.row_for(item_id)
             run += _pack_touch(time, user_row, item_row, place, key, code, 0, not is_more, is_more, 0, 0, context)
             is_more = True
             if len(run) == _FULL:
@@ -214,7 +226,7 @@ class Writer:
         users = self._facts.users
         if (row := users.ids.rows.get(user_id)) is not None:
             return row
-        if count := surplus(len(users.ids.rows), self._facts.config.max_users):
+        if count := surplus(len(users.ids.rows), self._facts.config.max_users, _MOST_EVICTED_USERS):
             self._flush()
             self._forget_users(users.idlest(count))
         row = users.ids.add(user_id)
@@ -230,13 +242,15 @@ class Writer:
 
 def _checked(event: Interaction) -> Interaction:
     """An event from the library may hold anything. Ids that are already known need no check."""
-    if event.item_ids and (event.item_id or meaning_of(to_id(event.type)) != IMPRESSION):
-        raise InputError("item_ids takes the place of item_id, and only in an impression")
-    user_id, item_id = to_id(event.user_id), "" if event.item_ids else to_id(event.item_id)
+    user_id, kind = to_id(event.user_id), to_id(event.type)
+    if event.item_ids:
+        if event.item_id or meaning_of(kind) != IMPRESSION:
+            raise InputError("item_ids takes the place of item_id, and only in an impression")
+        if not isinstance(event.item_ids, tuple | list):
+            raise InputError(f"item_ids must be a list, not {event.item_ids!r:.40}")
+    item_id, item_ids = ("", tuple(map(to_id, event.item_ids))) if event.item_ids else (to_id(event.item_id), ())
     rating = None if event.rating is None else to_number(event.rating, "rating")
-    if user_id is event.user_id and item_id == event.item_id and to_id(event.type) is event.type and rating is None:
-        return event
-    return replace(event, user_id=user_id, item_id=item_id, type=to_id(event.type), rating=rating)
+    return replace(event, user_id=user_id, item_id=item_id, item_ids=item_ids, type=kind, rating=rating)
 
 
 def _pair(user_id: str, item_id: str) -> str:

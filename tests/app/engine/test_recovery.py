@@ -2,7 +2,9 @@ import asyncio
 import random
 import shutil
 import sqlite3
+import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -38,10 +40,11 @@ async def recovered_digest(store_settings):
 
 
 @pytest.mark.parametrize("seed", range(2))
-async def test_batching_snapshots_and_restarts_never_change_the_state(store_settings, seed):
-    chance, events = random.Random(seed), mixed_events(1500, seed)
+async def test_batching_snapshots_and_restarts_never_change_the_state(store_settings, seed, monkeypatch):
+    chance, events, received = random.Random(seed), mixed_events(1500, seed), time.time()
+    monkeypatch.setattr("coawilda_app.engine.entries.time", SimpleNamespace(time=lambda: received))
     plain = Recommender()
-    plain.apply(events)
+    plain.apply(events, received)
     while events:
         interval = chance.choice([0.01, 300])
         async with running(store_settings, crash=chance.random() < 0.5, snapshot_seconds=interval) as engine:

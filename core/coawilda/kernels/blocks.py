@@ -1,0 +1,57 @@
+"""Blocks of address space, in which an array can grow without being copied."""
+
+import mmap
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+_SMALLEST_ARRAY = 4 << 20  # in bytes; a smaller one is copied in a few milliseconds
+_SMALLEST_BLOCK = 2 << 30
+# Without this flag Linux refuses to map, or to fork with, more than all its memory. Python names it only from 3.13 on.
+_NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
+
+
+class _Block(mmap.mmap):
+    """Its own class tells it from a file that a user has mapped."""
+
+
+def new_block(size: int) -> mmap.mmap | None:
+    """Zeros, with room for an array of `size` bytes to grow in. None if such an array is better copied."""
+    if not (_is_address_space_free() and _SMALLEST_ARRAY <= size <= _memory()):
+        return None
+    try:
+        block = _Block(-1, max(_SMALLEST_BLOCK, 8 * size), flags=mmap.MAP_PRIVATE | _NO_RESERVE)
+    except OSError:
+        return None
+    with suppress(OSError):  # as NumPy asks for its own large arrays; they also make a fork quicker
+        block.madvise(mmap.MADV_HUGEPAGE)
+    return block
+
+
+def block_of(array: NDArray[Any]) -> mmap.mmap | None:
+    """The block that `array` was made on. A slice of such an array has none, since the rest of it is in use."""
+    return array.base if isinstance(array.base, _Block) else None
+
+
+@cache
+def _memory() -> int:
+    """An array that is larger could never be filled, and should fail at once, as NumPy's own would."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+@cache
+def _is_address_space_free() -> bool:
+    """Elsewhere than on Linux, and under these two limits, untouched pages can count as memory."""
+    if sys.platform != "linux":
+        return False
+    import resource
+
+    policy = Path("/proc/sys/vm/overcommit_memory")
+    is_strict = policy.exists() and policy.read_text().strip() == "2"
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return not is_strict and all(limit == resource.RLIM_INFINITY for limit in limits)
