@@ -3,6 +3,7 @@ WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY core core
 COPY app app
+COPY clients/js/src clients/js/src
 RUN python -m venv /opt/coawilda && /opt/coawilda/bin/pip install --no-cache-dir -c constraints.txt .
 
 FROM python:3.11-slim

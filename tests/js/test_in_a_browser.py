@@ -74,6 +74,7 @@ def test_only_items_that_stayed_in_view_are_shown_and_each_once_in_order(tab, sh
 
     assert [row["item_ids"] for row in tab.posted] == [ids[:3], ids[8:11], [ids[3]]]
     assert {(row["type"], row["recommendation_id"]) for row in tab.posted} == {("impression", list_id)}
+    assert shop.exposure(user) == dict.fromkeys(ids[:4] + ids[8:11], 1)
 
 
 def test_an_item_larger_than_the_window_is_shown_and_an_invisible_one_is_not(tab):
@@ -100,6 +101,15 @@ def test_a_click_follows_its_impression_names_its_list_and_changes_the_next(tab,
     assert ids[1] not in [item["item_id"] for item in after["items"]]
 
 
+def test_the_middle_button_and_the_keyboard_click_too(tab, shop, user):
+    ids, _ = tab.draw()
+    tab.page.evaluate(STAY)
+    tab.page.locator("a").first.dispatch_event("auxclick", {"button": 1})
+    tab.page.locator("a").last.press("Enter")
+    tab.page.evaluate("client.flush()")
+    assert shop.history(user) == [("click", ids[0]), ("click", ids[-1])]
+
+
 def test_a_click_that_leaves_the_page_arrives_and_counts_once(tab, shop, user):
     ids, _ = tab.draw()
     tab.page.locator("a").nth(2).click()
@@ -108,6 +118,7 @@ def test_a_click_that_leaves_the_page_arrives_and_counts_once(tab, shop, user):
     tab.start()
     tab.page.evaluate("client.flush()")
     assert shop.history(user) == [("click", ids[2])]
+    assert shop.exposure(user) == dict.fromkeys(ids[:3], 1)
     assert tab.page.evaluate("sessionStorage.length") == 0
 
 
@@ -152,6 +163,7 @@ def test_a_token_can_do_nothing_to_or_for_another_user(tab, shop, user):
         ["POST", "/interactions", [{"item_id": "item-1"}, {"user_id": "bob", "item_id": "item-1"}]],
         ["POST", "/interactions", {"user_id": "bob", "type": "impression", "item_ids": ["item-1"]}],
         ["GET", "/users/bob"],
+        ["GET", "/users"],
         ["POST", "/user/merge", {"user_id": user, "source_id": "bob"}],
         ["POST", "/items", {"item_id": "item-5", "hidden": True}],
         ["DELETE", "/users/bob"],

@@ -37,7 +37,7 @@ def ids(answer):
 
 def test_lists_take_options_and_reflect_what_was_just_tracked(shop, user):
     program = """
-        const client = new Coawilda({ url: url + "/", token, userId });
+        const client = new Coawilda({ url: url + "/", token, userId, context: { device: "phone" } });
         client.track({ item_id: "a/b?c" });
         const own = await client.recommend({ n: 100 });
         print(own, await client.similar("..", { n: 3, metadata: true }), await client.trending({ n: 2 }), posts);
@@ -47,7 +47,7 @@ def test_lists_take_options_and_reflect_what_was_just_tracked(shop, user):
     assert own["user_id"] == user
     assert [item["title"] for item in similar["items"]] == ["Tea"] * 3
     assert len(ids(trending)) == 2
-    assert event["user_id"] == user
+    assert event["context"] == {"device": "phone"}
 
 
 def test_a_program_that_just_ends_sends_all_its_events_in_order_in_a_few_batches(shop, user):
@@ -126,15 +126,24 @@ def test_other_routes_can_be_called_with_a_key(shop, user):
     assert run(shop, user, program)[0]["title"] == "Tea"
 
 
-def test_events_past_the_rate_wait_their_turn(user):
+def test_events_outlast_a_restart_of_the_service_and_wait_their_turn_past_the_rate(user):
     program = """
         const statuses = [];
         onAnswer = (response) => (statuses.push(response.status), response);
-        const client = new Coawilda({ url, token, userId });
+        const client = new Coawilda({ url, token, userId, onError() {} });
         for (let n = 0; n < 610; n++) client.track({ item_id: "item-1" });
-        await client.flush();
+        console.log("queued");
+        while (await client.flush().catch(() => true));
         print(...statuses);
     """
     with Shop() as shop:
-        assert run(shop, user, program).count(429) <= 2
+        shop.kill()
+        with subprocess.Popen(command(shop, user, program), cwd=CLIENT, stdout=subprocess.PIPE, text=True) as node:
+            try:
+                assert node.stdout.readline() == "queued\n"
+                shop.start()
+                statuses = json.loads(node.communicate(timeout=120)[0])
+            finally:
+                node.kill()
+        assert statuses.count(429) <= 2
         assert len(shop.history(user)) == 610

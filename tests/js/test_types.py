@@ -11,7 +11,7 @@ USE = """
 import { Coawilda, type Schemas } from "coawilda";
 
 const client = new Coawilda({ url: "/coawilda", userId: "ada", token: async () => "token" });
-const list = await client.recommend({ n: 3, metadata: true, category: ["tea"] });
+const list = await client.recommend({ n: 3, metadata: true, filter: { price: { $lte: 20 } } });
 const first: Schemas["ListedItem"] = list.items[0];
 client.watch(await client.similar(first.item_id), document.body);
 client.track({ item_id: first.item_id, recommendation_id: list.recommendation_id });

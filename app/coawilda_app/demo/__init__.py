@@ -1,1 +1,1 @@
-"""A throwaway service, fed with generated news."""
+"""A throwaway service, with a generated news site that uses it."""

@@ -1,4 +1,4 @@
-"""A service in a child process, which takes its data with it when it goes."""
+"""A service in a child process, whose data is deleted when it ends."""
 
 import os
 import re
@@ -16,9 +16,10 @@ from coawilda.errors import InputError
 
 
 @contextmanager
-def temporary_service(port: int) -> Iterator[str]:
-    """Yields its URL once it is ready. No COAWILDA_* variable reaches it, so it cannot touch a real store."""
+def temporary_service(port: int, variables: dict[str, str]) -> Iterator[str]:
+    """Yields its URL once it is ready. Only the given COAWILDA_* variables reach it, so it touches no real store."""
     environment = {name: value for name, value in os.environ.items() if not name.upper().startswith("COAWILDA_")}
+    environment |= variables
     with tempfile.TemporaryDirectory(prefix="coawilda-demo-") as folder:
         log = Path(folder, "service.log")
         command = [sys.executable, "-m", __name__, folder, str(port)]
@@ -35,7 +36,7 @@ def temporary_service(port: int) -> Iterator[str]:
 
 
 def _address(process: subprocess.Popen[bytes], log: Path) -> str:
-    """From the child's own word: whatever answers on a port could be a real service."""
+    """Read from the child's log, since whatever answers on a port could be a real service."""
     while True:
         has_ended = process.poll() is not None
         output = log.read_text(encoding="utf-8", errors="replace")

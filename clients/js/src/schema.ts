@@ -77,12 +77,13 @@ export interface components {
         };
         /**
          * ItemList
-         * @description Best first. `cursor` asks for the next page, and is null on the last.
+         * @description Best first. `cursor` asks for the next page, and is null on the last. An A/B test gives a `variant`.
          */
         ItemList: {
             cursor: string | null;
             items: components["schemas"]["ListedItem"][];
             recommendation_id: string;
+            variant?: string;
         };
         /**
          * ListedItem
@@ -111,6 +112,8 @@ export interface components {
          */
         Reason: {
             because_of: string[];
+            /** @default  */
+            main?: string;
             signals: {
                 [key: string]: number;
             };
@@ -135,6 +138,7 @@ export interface components {
             personalized: boolean;
             recommendation_id: string;
             user_id: string | null;
+            variant?: string;
         };
         /**
          * RecommendBody
@@ -147,6 +151,21 @@ export interface components {
              */
             after?: number;
             /**
+             * Boost
+             * @description Items that pass a filter count as `factor` times as likely.
+             */
+            boost?: {
+                factor: number;
+                /**
+                 * @example {
+                 *       "price": {
+                 *         "$lte": 20
+                 *       }
+                 *     }
+                 */
+                filter: Record<string, unknown>;
+            }[];
+            /**
              * Candidates
              * @description Rank only these items.
              */
@@ -157,10 +176,22 @@ export interface components {
              */
             category?: (string | number)[];
             /**
+             * Context
+             * @description Such as the country or the device.
+             */
+            context?: {
+                [key: string]: string;
+            };
+            /**
              * Cursor
              * @description From the page before, to get the next one.
              */
             cursor?: string | null;
+            /**
+             * Distinct
+             * @description List one item for each value of this attribute.
+             */
+            distinct?: string;
             /**
              * Diversity
              * @description From 0, the best items, to 1, the least alike.
@@ -182,25 +213,69 @@ export interface components {
              */
             explain?: boolean;
             /**
+             * Explore
+             * @description How much to try uncertain items. 0 is the best guess.
+             */
+            explore?: number;
+            /**
+             * Filter
+             * @description Keep only items whose attributes pass this.
+             * @example {
+             *       "price": {
+             *         "$lte": 20
+             *       }
+             *     }
+             */
+            filter?: Record<string, unknown>;
+            /**
              * Include Seen
              * @description Also list items that the user has had.
              */
             include_seen?: boolean;
             /**
              * Metadata
-             * @description Return each item's title, categories and metadata.
+             * @description Return each item's title, categories, metadata and attributes.
              */
             metadata?: boolean;
             /**
              * N
-             * @description The length of the list; by default 10.
+             * @description The length; by default 10, or every candidate.
              */
             n?: number;
+            /**
+             * Only Seen
+             * @description List only items that the user has had.
+             */
+            only_seen?: boolean;
+            /**
+             * Pin
+             * @description Items to put at fixed positions, counted from 1.
+             */
+            pin?: {
+                item_id: string | number;
+                position: number;
+            }[];
+            /**
+             * Ranker
+             * @description `external` gives no items, only a `recommendation_id` for a list of your own.
+             * @enum {string}
+             */
+            ranker?: "model" | "trending" | "newest" | "external";
             /**
              * Recent Items
              * @description What a visitor has just viewed or put in a cart, oldest first.
              */
             recent_items?: (string | number)[];
+            /**
+             * Scenario
+             * @description The name of a stored set of options.
+             */
+            scenario?: string | number;
+            /**
+             * Seen Types
+             * @description Only these types count as having had an item.
+             */
+            seen_types?: string[];
             /**
              * User Id
              * @description The user whom the list is for.
@@ -219,15 +294,42 @@ export interface components {
              */
             after?: number;
             /**
+             * Boost
+             * @description Items that pass a filter count as `factor` times as likely.
+             */
+            boost?: {
+                factor: number;
+                /**
+                 * @example {
+                 *       "price": {
+                 *         "$lte": 20
+                 *       }
+                 *     }
+                 */
+                filter: Record<string, unknown>;
+            }[];
+            /**
              * Category
              * @description Keep only items in any of these categories.
              */
             category?: (string | number)[];
             /**
+             * Context
+             * @description Such as the country or the device.
+             */
+            context?: {
+                [key: string]: string;
+            };
+            /**
              * Cursor
              * @description From the page before, to get the next one.
              */
             cursor?: string | null;
+            /**
+             * Distinct
+             * @description List one item for each value of this attribute.
+             */
+            distinct?: string;
             /**
              * Diversity
              * @description From 0, the best items, to 1, the least alike.
@@ -249,6 +351,21 @@ export interface components {
              */
             explain?: boolean;
             /**
+             * Explore
+             * @description How much to try uncertain items. 0 is the best guess.
+             */
+            explore?: number;
+            /**
+             * Filter
+             * @description Keep only items whose attributes pass this.
+             * @example {
+             *       "price": {
+             *         "$lte": 20
+             *       }
+             *     }
+             */
+            filter?: Record<string, unknown>;
+            /**
              * Include Seen
              * @description Also list items that the user has had.
              */
@@ -261,14 +378,43 @@ export interface components {
             item_id: string | number;
             /**
              * Metadata
-             * @description Return each item's title, categories and metadata.
+             * @description Return each item's title, categories, metadata and attributes.
              */
             metadata?: boolean;
             /**
              * N
-             * @description The length of the list; by default 10.
+             * @description The length; by default 10, or every candidate.
              */
             n?: number;
+            /**
+             * Only Seen
+             * @description List only items that the user has had.
+             */
+            only_seen?: boolean;
+            /**
+             * Pin
+             * @description Items to put at fixed positions, counted from 1.
+             */
+            pin?: {
+                item_id: string | number;
+                position: number;
+            }[];
+            /**
+             * Ranker
+             * @description `external` gives no items, only a `recommendation_id` for a list of your own.
+             * @enum {string}
+             */
+            ranker?: "model" | "trending" | "newest" | "external";
+            /**
+             * Scenario
+             * @description The name of a stored set of options.
+             */
+            scenario?: string | number;
+            /**
+             * Seen Types
+             * @description Only these types count as having had an item.
+             */
+            seen_types?: string[];
             /**
              * User Id
              * @description The user whom the list is for.
@@ -287,15 +433,42 @@ export interface components {
              */
             after?: number;
             /**
+             * Boost
+             * @description Items that pass a filter count as `factor` times as likely.
+             */
+            boost?: {
+                factor: number;
+                /**
+                 * @example {
+                 *       "price": {
+                 *         "$lte": 20
+                 *       }
+                 *     }
+                 */
+                filter: Record<string, unknown>;
+            }[];
+            /**
              * Category
              * @description Keep only items in any of these categories.
              */
             category?: (string | number)[];
             /**
+             * Context
+             * @description Such as the country or the device.
+             */
+            context?: {
+                [key: string]: string;
+            };
+            /**
              * Cursor
              * @description From the page before, to get the next one.
              */
             cursor?: string | null;
+            /**
+             * Distinct
+             * @description List one item for each value of this attribute.
+             */
+            distinct?: string;
             /**
              * Diversity
              * @description From 0, the best items, to 1, the least alike.
@@ -317,20 +490,64 @@ export interface components {
              */
             explain?: boolean;
             /**
+             * Explore
+             * @description How much to try uncertain items. 0 is the best guess.
+             */
+            explore?: number;
+            /**
+             * Filter
+             * @description Keep only items whose attributes pass this.
+             * @example {
+             *       "price": {
+             *         "$lte": 20
+             *       }
+             *     }
+             */
+            filter?: Record<string, unknown>;
+            /**
              * Include Seen
              * @description Also list items that the user has had.
              */
             include_seen?: boolean;
             /**
              * Metadata
-             * @description Return each item's title, categories and metadata.
+             * @description Return each item's title, categories, metadata and attributes.
              */
             metadata?: boolean;
             /**
              * N
-             * @description The length of the list; by default 10.
+             * @description The length; by default 10, or every candidate.
              */
             n?: number;
+            /**
+             * Only Seen
+             * @description List only items that the user has had.
+             */
+            only_seen?: boolean;
+            /**
+             * Pin
+             * @description Items to put at fixed positions, counted from 1.
+             */
+            pin?: {
+                item_id: string | number;
+                position: number;
+            }[];
+            /**
+             * Ranker
+             * @description `external` gives no items, only a `recommendation_id` for a list of your own.
+             * @enum {string}
+             */
+            ranker?: "model" | "trending" | "newest" | "external";
+            /**
+             * Scenario
+             * @description The name of a stored set of options.
+             */
+            scenario?: string | number;
+            /**
+             * Seen Types
+             * @description Only these types count as having had an item.
+             */
+            seen_types?: string[];
             /**
              * User Id
              * @description The user whom the list is for.
