@@ -60,7 +60,7 @@ def test_a_truncated_file_is_refused(length):
 
 def test_a_newer_format_is_refused_as_such(monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(snapshot, "FORMAT", 2)
+        later.setattr(snapshot, "FORMAT", snapshot.FORMAT + 1)
         content = written(STATE)
     with pytest.raises(NewerFormatError, match="upgrade"):
         read(content)

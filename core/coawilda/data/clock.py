@@ -9,14 +9,14 @@ from coawilda.kernels.jit import inline
 
 SLACK = 3600.0  # events that arrive out of order by less than this are not late
 _SETTLING = 16  # a date can no longer be doubted once this many interactions have followed it
-_MOST_DOUBT = 8
-_JITTER = 60.0
+_MOST_DOUBT = 8  # a leap is undone once this many interactions in a row have carried on from before it
+_JITTER = 60.0  # by which those may be out of order
+_YEAR_1973, _YEAR_2001 = 1e8, 1e9
 
 CLOCK = record_type(
     [
         ("now", "f8"),
         ("present", "f8"),  # the same, except while a leap is in doubt: then, where the stream is carrying on
-        ("start", "f8"),  # the first interaction's date
         ("latest", "f8", (_SETTLING,)),  # the latest values of `now`, in a ring
         ("count", "i8"),  # of those
         ("doubt", "i8"),  # interactions in a row that have carried on from before a leap
@@ -29,14 +29,14 @@ CLOCK = record_type(
 def see_item(clock: Record, date: float) -> None:
     """Until the first dated interaction, the newest item's date is all that is known of the time."""
     if clock.count == 0 and (date > clock.now or not clock.is_set):
-        clock.now = clock.present = clock.start = date
+        clock.now = clock.present = date
         clock.is_set = True
 
 
 @inline
 def see_interaction(clock: Record, date: float) -> None:
     if clock.count == 0:
-        clock.now, clock.start, clock.is_set = date, date, True
+        clock.now, clock.is_set = date, True
         for place in range(_SETTLING):
             clock.latest[place] = date
     if date >= clock.now - SLACK:
@@ -48,9 +48,22 @@ def see_interaction(clock: Record, date: float) -> None:
 
 
 @inline
+def rewind(clock: Record, date: float) -> None:
+    clock.now, clock.present, clock.doubt = date, date, 0
+    for place in range(_SETTLING):
+        clock.latest[place] = min(clock.latest[place], date)
+
+
+@inline
 def lateness(clock: Record, date: float) -> float:
     """How far a date lies behind the stream, in seconds. 0 unless it belongs to a backfill."""
     return float(clock.present - date) if clock.count > 0 and date < _settled(clock) - SLACK else 0.0
+
+
+@inline
+def is_from_unset_clock(clock: Record, date: float) -> bool:
+    """A device whose clock was never set counts from 1970. So does a log of relative times, but then all of it does."""
+    return bool(date < _YEAR_1973 and clock.present > _YEAR_2001)
 
 
 @inline
@@ -65,6 +78,4 @@ def _doubt(clock: Record, date: float) -> None:
     elif date > clock.present:
         clock.doubt, clock.present = clock.doubt + 1, date
     if clock.doubt == _MOST_DOUBT:
-        clock.now, clock.doubt = date, 0
-        for place in range(_SETTLING):
-            clock.latest[place] = min(clock.latest[place], date)
+        rewind(clock, date)

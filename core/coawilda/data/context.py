@@ -15,7 +15,9 @@ _pack = struct.Struct(f"{CONTEXT_KEYS}H").pack
 
 def encode_context(context: Mapping[str, str]) -> bytes:
     """A 16-bit code for each pair of a key and a value, and then zeros."""
-    if not isinstance(context, Mapping) or not all(isinstance(key, str) for key in context):
+    if not isinstance(context, Mapping) or not all(
+        isinstance(key, str) and isinstance(value, str | int) for key, value in context.items()
+    ):
         raise InputError(f"context is a flat object of short strings, not {context!r:.40}")
     pairs = sorted(context.items())[:CONTEXT_KEYS]
     codes = [1 + short_hash(f"{key}={value}") % (CONTEXT_CODES - 1) for key, value in pairs]

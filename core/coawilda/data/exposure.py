@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coawilda.data.clock import SLACK
 from coawilda.data.histories import place_of, whole_seconds
 from coawilda.kernels.arrays import Array, Record, record_type
 from coawilda.kernels.jit import inline, jitable
@@ -38,6 +39,8 @@ _EARLY_CLICKS = 32  # how far back among the seen items such a click is looked f
 
 
 class Exposures(NamedTuple):
+    """What kernels see of what was shown: by user, and by item."""
+
     shown: Lists
     items: Array
     max_exposure: int
@@ -55,44 +58,69 @@ def fatigue(entry: Record, now: float) -> float:
 def add_impression(
     exposures: Exposures, user: Record, seen: Array, touch: Record, time: float, showing: Record
 ) -> None:
+    """Enter one shown item, and describe it in `showing`."""
     shown, second = values_of(exposures.shown, touch.user_row), whole_seconds(time)
     place = place_of(shown, touch.item_row)
-    count, earlier_slot, earlier_time, earlier_clicked, passes = 0, 0, 0.0, False, 0.0
+    showing.earlier_time, showing.earlier_count, showing.earlier_slot, showing.earlier_clicked = 0, 0, 0, False
     if place >= 0:
         entry = shown[place]
-        count, earlier_time, earlier_clicked = int(entry.count), float(entry.time), bool(entry.is_clicked)
-        earlier_slot, passes = int(entry.slot), fatigue(entry, time)
-    showing.earlier_time, showing.earlier_count = earlier_time, count
-    showing.earlier_slot, showing.earlier_clicked = earlier_slot, earlier_clicked
+        showing.earlier_time, showing.earlier_count = entry.time, entry.count
+        showing.earlier_slot, showing.earlier_clicked = entry.slot, entry.is_clicked
 
     # A list is told by its id, or else by its time. It may come in several rows, but holds no item twice.
     list_key = touch.list_key if touch.list_key else second
     is_same_list = user.list_key == list_key and not (touch.starts_list and not touch.list_key)
-    showing.is_repeated = touch.list_key and place >= 0 and earlier_time == second and is_same_list
+    is_same_time = place >= 0 and showing.earlier_time == second
+    is_backfill = len(shown) > 0 and time < shown[len(shown) - 1].time - SLACK
+    is_in_list = is_same_time if is_backfill else place >= max(len(shown) - int(user.list_length), 0)
+    showing.is_repeated = touch.list_key != 0 and is_same_list and is_in_list and is_same_time
     if showing.is_repeated:
         return
-    slot = int(user.list_length) if is_same_list and place < max(len(shown) - int(user.list_length), 0) else 0
-    user.list_key, user.list_length = list_key, min(slot + 1, LAST_SLOT)
+    showing.slot = user.list_length if is_same_list and not is_in_list else 0
+    user.list_key, user.list_length = list_key, min(showing.slot + 1, LAST_SLOT)
 
     window = _LIST_LIFE if touch.list_key and touch.list_key == user.clicked_list else _SKEW
-    was_clicked = _came_first(seen, touch.item_row, time - window, earlier_time if earlier_clicked else -np.inf, time)
-    if place < 0:
+    credited = np.float64(showing.earlier_time) if showing.earlier_clicked else -np.inf
+    showing.was_clicked = _came_first(seen, touch.item_row, time - window, credited, time)
+    _count_for_user(exposures, touch, place, second, is_backfill, showing)
+    _count_for_item(exposures.items[touch.item_row], time)
+
+
+@inline
+def _count_for_user(
+    exposures: Exposures, touch: Record, place: int, second: np.uint32, is_backfill: bool, showing: Record
+) -> None:
+    """A backfill goes in at its own date, so it never pushes out what was shown since."""
+    shown, time = values_of(exposures.shown, touch.user_row), max(second, showing.earlier_time)
+    passes = 2.0 ** ((np.float64(second) - time) / _FATIGUE_HALF_LIFE)
+    if place >= 0:
+        passes += fatigue(shown[place], np.float64(time))
+    elif is_backfill and len(shown) >= exposures.max_exposure and time < shown[0].time:
+        return
+    else:
         push(exposures.shown, touch.user_row, exposures.max_exposure)
         shown = values_of(exposures.shown, touch.user_row)
-    else:
-        for later in range(place + 1, len(shown)):
-            shown[later - 1] = shown[later]
-    entry = shown[len(shown) - 1]
-    entry.item_row, entry.time, entry.slot = touch.item_row, max(float(second), earlier_time), slot
-    entry.count, entry.is_clicked = min(int(passes + 1.5), 65535), was_clicked
+        place = len(shown) - 1
+    is_latest = second >= showing.earlier_time
+    while place + 1 < len(shown) and (not is_backfill or (is_latest and shown[place + 1].time <= time)):
+        shown[place] = shown[place + 1]
+        place += 1
+    while is_backfill and is_latest and place > 0 and shown[place - 1].time > time:
+        shown[place] = shown[place - 1]
+        place -= 1
+    entry = shown[place]
+    entry.item_row, entry.time, entry.count = touch.item_row, time, min(max(int(passes + 0.5), 1), 65535)
+    entry.slot = showing.slot if is_latest else showing.earlier_slot
+    entry.is_clicked = (showing.was_clicked and is_latest) or (showing.earlier_clicked and time == showing.earlier_time)
 
-    item = exposures.items[touch.item_row]
+
+@inline
+def _count_for_item(item: Record, time: float) -> None:
     if item.count == 0:
         item.first, item.last = time, time
     fade = 2.0 ** (-abs(time - item.last) / DAY)
     item.count = item.count * fade + 1 if time >= item.last else item.count + fade
     item.first, item.last = min(item.first, time), max(item.last, time)
-    showing.slot, showing.was_clicked = slot, was_clicked
 
 
 @inline
@@ -127,6 +155,7 @@ class ExposureStats(NamedTuple):
 def exposure_stats(
     items: Array, born: Array, is_listable: Array, now: float, loop_closure: float | None
 ) -> ExposureStats:
+    """The first three have a row for each item."""
     was_shown = items["count"] > 0
     shown = items[was_shown]
     if len(shown) == 0:

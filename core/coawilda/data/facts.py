@@ -6,11 +6,11 @@ import numpy as np
 
 from coawilda.config import Config
 from coawilda.data.catalogue import LIVE, UNDATED, UNUSED, Catalogue
-from coawilda.data.clock import CLOCK, see_interaction
+from coawilda.data.clock import CLOCK, SLACK, is_from_unset_clock, rewind, see_interaction
 from coawilda.data.context import CONTEXT_KEYS
 from coawilda.data.exposure import ITEM_EXPOSURE, Exposures, add_impression, showing_behind
 from coawilda.data.feedback import Feedback
-from coawilda.data.histories import Histories, Liking, add_event, erase_events
+from coawilda.data.histories import NO_CHANGE, Histories, Liking, add_event, erase_events
 from coawilda.data.retries import EventIds
 from coawilda.data.tombstones import Tombstones
 from coawilda.data.users import Users
@@ -110,6 +110,11 @@ class Facts:
     def item_rows(self) -> int:
         return self._item_rows.item(0)  # type: ignore[no-any-return]
 
+    def see_receipt(self, received: float) -> None:
+        """Stream time can be ahead of a receipt if stored data came from a wrong clock."""
+        if received < self.now - SLACK:
+            rewind(self.clock[0], received)
+
     def count_item_event(self, row: int, is_posting: bool) -> int:
         """Returns the event's position in the stream."""
         position, interactions, item_events, item_rows, impressions, unknown, has_catalogue = self.totals.item(0)
@@ -132,14 +137,13 @@ class Facts:
     def arrays(self) -> FactArrays:
         """They hold until a table grows."""
         users, config = self.users, self.config
+        bounds, half_life = (config.max_history, config.max_seen), config.trending_half_life_hours * 3600.0
         return FactArrays(
             self.totals,
             self.clock,
             self.catalogue.table,
             users.table,
-            Histories(
-                users.histories.lists, users.seen.lists, self.feedback.table, config.max_history, config.max_seen
-            ),
+            Histories(users.histories.lists, users.seen.lists, self.feedback.table, *bounds, half_life),
             Exposures(users.shown.lists, self.item_exposure, config.max_exposure),
             np.inf if config.max_age_hours is None else config.max_age_hours * 3600.0,
         )
@@ -198,18 +202,18 @@ def record(facts: FactArrays, touch: Record, showing: Record) -> Change:
     item.status = LIVE if item.status == UNUSED else item.status
     totals.item_rows = max(totals.item_rows, touch.item_row + 1)
     if item.born == UNDATED:
-        item.born = time
+        item.born = facts.clock[0].present if is_from_unset_clock(facts.clock[0], time) else time
     elif not item.is_scheduled:  # a wrong date must not age an item, nor a preview one that is not yet out
         item.born = min(item.born, max(time, facts.clock[0].present))
     item.active = user.active = totals.position
 
-    liking, clicked_slot = Liking(0.0, 0.0, 0.0, -np.inf), -1
+    liking, clicked_slot = NO_CHANGE, -1
     if kind.is_impression:
         add_impression(facts.exposures, user, values_of(facts.histories.seen, touch.user_row), touch, time, showing)
         totals.impressions += not showing.is_repeated
     else:
         liking = add_event(facts.histories, touch, time)
-    if kind.weight > 0:
+    if liking.is_added:
         user.clicked_list = touch.list_key if touch.list_key else user.clicked_list
         shown = values_of(facts.exposures.shown, touch.user_row)
         place = showing_behind(shown, touch.item_row, time)

@@ -85,7 +85,7 @@ class Feedback:
         if undone_by(plain) and plain not in self._named:
             return 0.0, 0, undone_by(plain), False
         weight = self._named.get(plain, self._named.get(meaning, WEIGHTS.get(meaning, 1.0)))
-        family = FAMILIES.get(meaning, Family(0))
+        family = FAMILIES.get(meaning, Family(0)) & ~Family.RATING  # a review with no rating replaces none
         if kind.rating is None or weight <= 0:
             return weight, family, 0, meaning == IMPRESSION and weight == 0
         lowest, highest = self._scale
@@ -95,11 +95,16 @@ class Feedback:
     def _simplified(self, kind: Kind) -> Kind:
         """One of a few kinds that means the same. A flood of made-up names must not turn a dislike into a liking."""
         meaning, plain = meaning_of(kind.type), plain_name(kind.type)
-        is_known = plain in self._named or undone_by(plain) or meaning in FAMILIES or meaning == IMPRESSION
+        if plain in self._named:
+            name = plain
+        elif undone := undone_by(plain):
+            name = f"undo {undone.name}".lower()
+        else:
+            name = meaning if meaning in FAMILIES or meaning == IMPRESSION else "other"
         lowest, highest = self._scale
         tenth = (highest - lowest) / 10
         rating = None if kind.rating is None else lowest + min(max((kind.rating - lowest) // tenth, 0), 10) * tenth
-        return Kind(plain if is_known else "other", rating)
+        return Kind(name, rating)
 
 
 def _key(kind: Kind) -> str | tuple[str, float]:

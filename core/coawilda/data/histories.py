@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.data.event_types import Family
+from coawilda.data.standing import Standing, faded, standing_of
 from coawilda.kernels.arrays import Array, Record, record_type
 from coawilda.kernels.jit import inline, jitable, kernel
 from coawilda.kernels.ragged import Lists, drop_oldest, push, remove_item, values_of
@@ -14,25 +14,34 @@ PAST_EVENT = record_type([("item_row", "i4"), ("type", "u2"), ("tag", "u2"), ("t
 # Of the user's events on the item that still stand: the latest's time, the strongest's type, and how many there are.
 SEEN_ITEM = record_type([("item_row", "i4"), ("time", "u4"), ("type", "u2"), ("count", "u1"), ("families", "u1")])
 
-_PURCHASE, _RATING = int(Family.PURCHASE), int(Family.RATING)
 _MOST_COUNT = 255
 
 
 class Histories(NamedTuple):
+    """What kernels see of all users' events and seen items."""
+
     events: Lists
     seen: Lists
     feedback: Array
     max_history: int
     max_seen: int
+    half_life: float  # trending's, in seconds
 
 
 class Liking(NamedTuple):
     """How an event changed a user's liking of an item."""
 
+    is_added: bool  # the event is a liking, and nothing that is dated later voids it
     before: float  # the weight that stood; 0 for none, or for a dislike
     after: float
     taken_back: float  # the weight that no longer counts
-    other_time: float  # of the user's nearest other event on the item; -inf for none
+    other_time: float  # of the liking that was taken back, or else of their nearest other event on it; -inf for none
+    # A user adds to an item's trending count only the one liking that is worth most. This is the change, as of a time.
+    trend: float
+    trend_time: float
+
+
+NO_CHANGE = Liking(False, 0.0, 0.0, 0.0, -np.inf, 0.0, 0.0)
 
 
 @inline
@@ -73,7 +82,7 @@ def add_event(histories: Histories, touch: Record, time: float) -> Liking:
     event = events[place]
     event.item_row, event.type, event.tag, event.time = touch.item_row, touch.type, touch.tag, time
 
-    kind, liking = histories.feedback[touch.type], Liking(0.0, 0.0, 0.0, -np.inf)
+    kind, liking = histories.feedback[touch.type], NO_CHANGE
     if kind.weight != 0 or kind.undoes:
         liking = _update_seen(histories, touch.user_row, events, place)
     drop_oldest(histories.events, touch.user_row, histories.max_history)
@@ -81,78 +90,73 @@ def add_event(histories: Histories, touch: Record, time: float) -> Liking:
 
 
 @inline
-def _update_seen(histories: Histories, user_row: int, events: Array, event_place: int) -> Liking:
-    feedback, event = histories.feedback, events[event_place]
-    kind, time = feedback[event.type], whole_seconds(event.time)
+def _update_seen(histories: Histories, user_row: int, events: Array, newest: int) -> Liking:
+    event, weight = events[newest], np.float64(histories.feedback[events[newest].type].weight)
     place = place_of(values_of(histories.seen, user_row), event.item_row)
-    is_new = place < 0
-    if is_new:
-        push(histories.seen, user_row, histories.max_seen + 1)
-    seen = values_of(histories.seen, user_row)
-    if is_new:
-        place = len(seen) - 1
-        entry = seen[place]
-        entry.item_row, entry.time, entry.type, entry.count, entry.families = event.item_row, time, event.type, 0, 0
-    entry = seen[place]
-
-    count, other_time = entry.count, -np.inf if is_new else float(entry.time)
-    before = float(feedback[entry.type].weight) if count else 0.0
-    if kind.weight > 0 and (is_new or (count > 0 and time >= entry.time and not kind.family & _RATING)):
-        _count(entry, feedback, event.type)  # the usual case needs no look at the history
+    if place >= 0:
+        liking = _revise(histories, user_row, place, events, newest)
     else:
-        sum_up(entry, events, feedback, len(events) >= histories.max_history)
-        if time < other_time:
-            other_time = _nearest_time(events, event_place, other_time)
-    after = float(feedback[entry.type].weight) if entry.count else 0.0
-    taken_back = before - after if after < before else before * (entry.count < count and kind.undoes == _PURCHASE)
-
-    if time >= entry.time:
-        entry.time = time
-        _move_into_order(seen, place)
+        push(histories.seen, user_row, histories.max_seen + 1)
+        seen = values_of(histories.seen, user_row)
+        entry = seen[len(seen) - 1]
+        entry.item_row, entry.time, entry.type = event.item_row, whole_seconds(event.time), event.type
+        entry.count, entry.families = weight > 0, histories.feedback[event.type].family * (weight > 0)
+        liking = Liking(bool(weight > 0), 0.0, max(weight, 0.0), 0.0, -np.inf, max(weight, 0.0), event.time)
+        if weight > 0 or _standing(histories, events, entry, -1, -1).is_seen:
+            _move_into_order(seen, len(seen) - 1)
+        else:
+            remove_item(histories.seen, user_row, event.item_row)
     drop_oldest(histories.seen, user_row, histories.max_seen)
-    return Liking(before, after, taken_back, other_time)
+    return liking
 
 
 @inline
-def _count(entry: Record, feedback: Array, code: int) -> None:
-    if entry.count == 0 or feedback[code].weight > feedback[entry.type].weight:
-        entry.type = code
-    entry.count = min(int(entry.count) + 1, _MOST_COUNT)
-    entry.families |= feedback[code].family
+def _revise(histories: Histories, user_row: int, place: int, events: Array, newest: int) -> Liking:
+    """Bring a seen item up to date with one more event."""
+    seen, time = values_of(histories.seen, user_row), events[newest].time
+    entry = seen[place]
+    if newest == 0 and len(events) > 1 and time < entry.time <= events[1].time - 1:
+        return NO_CHANGE  # it is older than events that the history has dropped, which may have voided it
+    before, after = _standing(histories, events, entry, newest, newest), _standing(histories, events, entry, newest, -1)
+    is_added = histories.feedback[events[newest].type].weight > 0 and after.likings > 0
+    is_added = is_added and (after.likings > before.likings or after.time == time)
+    other_time = np.float64(entry.time) if time >= entry.time else _nearest_time(events, newest, np.float64(entry.time))
+    liking = _change(histories, before, after, is_added, other_time)
+
+    # The count and the families outlast the history.
+    dropped = max(int(np.int64(entry.count)) - before.likings, 0) if after.likings else 0
+    families = entry.families & (255 - before.families) if dropped else 0
+    has_moved = is_added or whole_seconds(after.time) != entry.time
+    _set(entry, after, dropped, families)
+    if not after.is_seen:
+        remove_item(histories.seen, user_row, entry.item_row)
+    elif has_moved:
+        _move_into_order(seen, place)
+    return liking
 
 
-@jitable
-def sum_up(entry: Record, events: Array, feedback: Array, may_lack_events: bool) -> None:
-    """Work out a seen item afresh from the history, so that the order in which events arrived does not matter.
+@inline
+def _change(histories: Histories, before: Standing, after: Standing, is_added: bool, other_time: float) -> Liking:
+    taken_back = 0.0 if is_added else max(before.weight - after.weight, 0.0)
+    if after.strongest_time < before.strongest_time and after.weight == before.weight and not is_added:
+        taken_back = before.weight  # one of several purchases
+    time = max(before.peak_time, after.peak_time)
+    trend = faded(after.peak_weight, time - after.peak_time, histories.half_life)
+    trend -= faded(before.peak_weight, time - before.peak_time, histories.half_life)
+    other_time = before.strongest_time if taken_back else other_time
+    return Liking(is_added, before.weight, after.weight, taken_back, other_time, trend, time)
 
-    Going back in time: an unlike voids earlier likes, and so on, and a rating voids earlier ratings. A return voids
-    one purchase and all that led to it. A dislike stands unless something stronger came after it.
-    """
-    old_code = entry.type
-    entry.count, entry.families = 0, 0
-    voided, returns, has_returned = 0, 0, False
-    for place in range(len(events) - 1, -2, -1):
-        if place >= 0 and events[place].item_row != entry.item_row:
-            continue
-        if place < 0 and not may_lack_events:
-            break
-        code = events[place].type if place >= 0 else old_code  # which stands for events that the history has dropped
-        kind = feedback[code]
-        may_lack_events = may_lack_events and code != old_code
-        is_void = kind.family & voided != 0
-        voided |= (kind.undoes & (255 - _PURCHASE)) | (kind.family & _RATING)
-        if kind.undoes:
-            returns += kind.undoes == _PURCHASE
-            has_returned = has_returned or kind.undoes == _PURCHASE
-            entry.type = entry.type if entry.count else code
-        elif kind.weight < 0 and not is_void:
-            if entry.count == 0 or feedback[entry.type].weight <= -kind.weight:
-                entry.type, entry.count, entry.families = code, 0, 0
-            return
-        elif returns and kind.family & _PURCHASE:
-            returns -= 1
-        elif kind.weight > 0 and not is_void and (kind.family & _PURCHASE or not has_returned):
-            _count(entry, feedback, code)
+
+@inline
+def _standing(histories: Histories, events: Array, entry: Record, newest: int, skipped: int) -> Standing:
+    newest, skipped = int(np.int64(newest)), int(np.int64(skipped))  # or numba compiles a copy for each constant
+    return standing_of(histories.feedback, histories.half_life, events, entry, newest, skipped)
+
+
+@inline
+def _set(entry: Record, standing: Standing, dropped: int, dropped_families: int) -> None:
+    entry.time, entry.type = whole_seconds(standing.time), standing.type
+    entry.count, entry.families = min(standing.likings + dropped, _MOST_COUNT), standing.families | dropped_families
 
 
 @inline
@@ -182,20 +186,27 @@ def _move_into_order(seen: Array, place: int) -> None:
 
 @jitable
 def erase_events(histories: Histories, user_row: int, item_row: int) -> Liking:
-    seen = values_of(histories.seen, user_row)
-    place, weight, time = place_of(seen, item_row), 0.0, -np.inf
-    if place >= 0 and seen[place].count:
-        weight, time = float(histories.feedback[seen[place].type].weight), float(seen[place].time)
+    seen, events = values_of(histories.seen, user_row), values_of(histories.events, user_row)
+    place, liking = place_of(seen, item_row), NO_CHANGE
+    if place >= 0:
+        nothing = Standing(False, 0, 0, 0, 0.0, -np.inf, -np.inf, 0.0, -np.inf)
+        liking = _change(histories, _standing(histories, events, seen[place], -1, -1), nothing, False, -np.inf)
     remove_item(histories.events, user_row, item_row)
     remove_item(histories.seen, user_row, item_row)
-    return Liking(weight, 0.0, weight, time)
+    return liking
 
 
 @kernel
 def sum_up_users(histories: Histories, user_rows: Array) -> None:
-    """After a merge or a migration, make these users' seen items agree with their histories."""
+    """After a merge or a change of weights, make these users' seen items agree with their histories."""
     for user_row in user_rows:
-        events = values_of(histories.events, user_row)
-        for entry in values_of(histories.seen, user_row):
-            may_lack_events = len(events) >= histories.max_history or place_of(events, entry.item_row) < 0
-            sum_up(entry, events, histories.feedback, may_lack_events)
+        events, seen, kept = values_of(histories.events, user_row), values_of(histories.seen, user_row), 0
+        for place in range(len(seen)):
+            standing = _standing(histories, events, seen[place], -1, -1)
+            if standing.is_seen:
+                seen[kept] = seen[place]
+                _set(seen[kept], standing, 0, 0)
+                _move_into_order(seen[: kept + 1], kept)
+                kept += 1
+        histories.seen.spans[user_row].length = kept
+        drop_oldest(histories.seen, user_row, histories.max_seen)

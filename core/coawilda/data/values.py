@@ -1,6 +1,7 @@
 """Ids and times as users write them, turned into the one form that events hold."""
 
-from datetime import UTC, datetime
+import re
+from datetime import UTC, date, datetime
 from numbers import Integral, Real
 
 from coawilda.errors import InputError
@@ -10,6 +11,8 @@ LATEST_TIME = 253402300799.0  # the year 9999
 
 # As seconds this would be the year 5138; as milliseconds it is 1973.
 MILLISECONDS_FROM = 1e11
+# Such as 20240131 or 20240131093000. As Unix times, these would lie in 1970, 1976 or the 27th century.
+_COMPACT_DATE = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
 
 
 def to_text(value: object) -> str:
@@ -39,8 +42,8 @@ def to_number(value: object, name: str) -> float:
 
 
 def to_seconds(value: object) -> float:
-    """Unix seconds from Unix seconds, Unix milliseconds, a datetime or ISO 8601 text (UTC if it has no zone)."""
-    moment = _parse(value) if isinstance(value, str) else value
+    """Unix seconds from Unix seconds, Unix milliseconds, a date, a datetime or ISO 8601 (UTC if it has no zone)."""
+    moment = value if isinstance(value, float) else _moment(value)
     if isinstance(moment, datetime):
         seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     elif isinstance(moment, int | float | Real) and not isinstance(moment, bool) and abs(moment) < 1e18:  # type: ignore[operator]
@@ -54,13 +57,27 @@ def to_seconds(value: object) -> float:
     return seconds
 
 
+def _moment(value: object) -> object:
+    """A datetime or a number, if the value spells one."""
+    if isinstance(value, str):
+        return _compact_date(value.strip()) or _parse(value.strip())
+    if isinstance(value, int | Integral) and 1e7 < int(value) < 1e14:
+        return _compact_date(str(value)) or value
+    if isinstance(value, date) and not isinstance(value, datetime):
+        return datetime(value.year, value.month, value.day, tzinfo=UTC)
+    return value
+
+
+def _compact_date(text: str) -> datetime | None:
+    parts = _COMPACT_DATE.fullmatch(text)
+    try:
+        return datetime.fromisoformat(f"{parts[1]}T{parts[2] or '00'}") if parts else None
+    except ValueError:
+        return None
+
+
 def _parse(text: str) -> float | datetime | None:
-    """Digits alone can be a date, as in 20240131. Where they can, Unix seconds would lie in 1970."""
-    text = text.strip()
-    if text.isdigit() and len(text) in (12, 14) and text.startswith(("19", "20")):
-        text = f"{text[:8]}T{text[8:]}"
-    is_date = text.isdigit() and len(text) == 8 and text.startswith(("19", "20"))
-    for parse in (datetime.fromisoformat, float) if is_date else (float, datetime.fromisoformat):
+    for parse in (float, datetime.fromisoformat):
         try:
             return parse(text)
         except ValueError:

@@ -6,7 +6,7 @@ import numpy as np
 
 from coawilda.data.clock import lateness
 from coawilda.data.facts import Change, FactArrays, record, time_of
-from coawilda.data.histories import is_recorded, whole_seconds
+from coawilda.data.histories import Liking, is_recorded, whole_seconds
 from coawilda.errors import InputError
 from coawilda.kernels.arrays import Array, Record, Rows, State, grown, record_type
 from coawilda.kernels.jit import inline, kernel
@@ -15,7 +15,7 @@ from coawilda.kernels.ragged import values_of
 from coawilda.kernels.structs import struct
 from coawilda.models.trending import TrendingArrays, count_steps
 from coawilda.pipeline.query import latest_liked
-from coawilda.steps import FOLLOWING, MOST_NEGATIVES, Steps
+from coawilda.steps import FOLLOWING, MOST_NEGATIVES, STEP, Steps
 
 _RECENT = 1 << 16
 _TRIES_PER_NEGATIVE = 3
@@ -31,6 +31,7 @@ class SamplerArrays(NamedTuple):
     is_met: Array
     recent: Rows  # a ring of the latest fresh steps' items
     marks: Array  # scratch: the serial of the last step that ruled each item out
+    trend: Steps  # scratch, of one step
     uniform: int
     popular: int
     seed: int
@@ -44,7 +45,7 @@ class Sampler:
             raise InputError(f"a step carries at most {MOST_NEGATIVES} negatives, not {uniform + popular}")
         tally, recent = np.zeros(1, _TALLY), np.zeros(_RECENT, np.int32)
         met, is_met, marks = np.zeros(0, np.int32), np.zeros(0, np.bool_), np.zeros(0, np.int64)
-        self.arrays = SamplerArrays(tally, met, is_met, recent, marks, uniform, popular, seed)
+        self.arrays = SamplerArrays(tally, met, is_met, recent, marks, np.zeros(1, STEP), uniform, popular, seed)
         self._steps = tally["steps"]
 
     @property
@@ -96,13 +97,22 @@ def take_steps(
         if weight > 0:
             _describe_past(facts, touch, step)
         change = record(facts, touch, showings[place])
-        is_liking = weight > 0 and change.liking.after > 0
-        if is_liking or change.liking.taken_back > 0:
-            _describe(facts, sampler, touch, change, weight if is_liking else -change.liking.taken_back, step)
+        liking = change.liking
+        if liking.is_added or liking.taken_back > 0:
+            _describe(facts, sampler, touch, change, weight if liking.is_added else -liking.taken_back, step)
             count += 1
-    if count:
-        count_steps(trending, steps[:count])
+        if liking.trend != 0:
+            _count_trend(facts.clock[0], trending, sampler.trend, touch.item_row, liking)
     return count
+
+
+@inline
+def _count_trend(clock: Record, trending: TrendingArrays, steps: Steps, item_row: int, liking: Liking) -> None:
+    """The history tells exactly how the count changes, so it is passed on as a fresh step, which counts in full."""
+    step = steps[0]
+    step.item_row, step.weight, step.typical_weight, step.fresh = item_row, liking.trend, 1.0, True
+    step.now, step.time, step.is_late = clock.now, liking.trend_time, lateness(clock, liking.trend_time) > 0
+    count_steps(trending, steps)
 
 
 @inline

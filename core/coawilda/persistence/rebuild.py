@@ -14,6 +14,7 @@ from coawilda.kernels.ragged import Ragged
 from coawilda.learning.learner import Learner
 from coawilda.learning.runtime import Runtime
 from coawilda.learning.writer import Writer
+from coawilda.persistence.records import flattened
 
 _PIECE = 4096
 _Dated = Iterator[tuple[float, Item | Interaction]]
@@ -45,20 +46,21 @@ def _items(facts: Facts) -> _Dated:
 
 def _interactions(facts: Facts) -> _Dated:
     user_ids, item_ids, kinds = facts.users.ids.names, facts.catalogue.ids.names, facts.feedback.kinds
+    now = facts.now  # no event can be later, unless its clock was wrong
     for owner, (item_row, code, _, time) in _in_time_order(facts.users.histories, len(user_ids)):
-        yield time, Interaction(user_ids[owner], item_ids[item_row], time, kinds[code].type, rating=kinds[code].rating)
+        kind, time = kinds[code], min(time, now)
+        yield time, Interaction(user_ids[owner], item_ids[item_row], time, kind.type, rating=kind.rating)
 
 
 def _impressions(facts: Facts) -> _Dated:
     user_ids, item_ids = facts.users.ids.names, facts.catalogue.ids.names
     for owner, (item_row, time, *_) in _in_time_order(facts.users.shown, len(user_ids)):
-        yield time, Interaction(user_ids[owner], item_ids[item_row], float(time), IMPRESSION)
+        yield time, Interaction(user_ids[owner], item_ids[item_row], min(float(time), facts.now), IMPRESSION)
 
 
 def _in_time_order(lists: Ragged, users: int) -> Iterator[tuple[int, Array]]:
     """Every user's records, each with its user's row."""
-    records = np.concatenate([lists.lists.values[:0], *lists.pieces(users)])
-    owners = np.repeat(np.arange(users, dtype=np.int32), lists.lengths(users))
+    records, owners = flattened(lists, users)
     order = np.argsort(records["time"], kind="stable")
     for start in range(0, len(order), _PIECE):
         piece = order[start : start + _PIECE]
