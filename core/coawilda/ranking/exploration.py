@@ -60,7 +60,7 @@ def add_exploration(
     """
     closure = loop_closure(exploration.loop)
     noise = np.float32(
-        strength * (knob(111, 0.05) + closure * (informed * knob(112, 0.2) + (1 - informed) * knob(113, 1.5)))
+        strength * (knob(111, 0.15) + closure * (informed * knob(112, 0.2) + (1 - informed) * knob(113, 1.5)))
     )
     bonus = np.float32(strength * closure * (informed * knob(114, 0.3) + (1 - informed) * knob(115, 0.0)))
     doubts, per_click = np.empty(len(candidates), np.float32), np.float32(knob(116, 1.0))

@@ -10,6 +10,7 @@ from coawilda.kernels.jit import inline, jitable, kernel
 from coawilda.kernels.knobs import knob
 from coawilda.kernels.numeric import copy_rows
 from coawilda.kernels.structs import struct
+from coawilda.kernels.top_k import place_of_row
 from coawilda.pipeline.query import Request
 from coawilda.ranking.choices import ChoiceModel
 from coawilda.ranking.clicks import ClickModel, share_of_clicks
@@ -66,7 +67,21 @@ def describe(scorer: BlendScorer, query: Query, candidates: Rows) -> Rows:
         count = _activate(active, count, bounds, number, lines)
         number += 1
     active[-1] = count
+    _blank_session(query, candidates, features, bounds)
     return active[:count]
+
+
+@kernel
+def _blank_session(query: Query, candidates: Rows, features: Table, bounds: Array) -> None:
+    for back in range(min(len(query.seen), 32) if query.include_seen else 0):
+        entry = query.seen[len(query.seen) - 1 - back]
+        if query.now - entry.time > 1800:
+            break
+        place = place_of_row(candidates, entry.item_row)
+        for signal in range(4 if place >= 0 else 0):
+            if int(knob(6, 13)) >> signal & 1:
+                for line in range(bounds[signal], bounds[signal + 1]):
+                    features[line, place] = 0
 
 
 @inline

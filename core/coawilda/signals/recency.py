@@ -120,8 +120,8 @@ class RecencyArrays(NamedTuple):
             (query.now if session == 0 else seen[-session].time) <= seen[-session - 1].time + _PAUSE
         ):
             session += 1
-        fill(out, 4 + _LEVELS, count, log_feature(idle / _MINUTE))
-        fill(out, 5 + _LEVELS, count, log_feature(session))
+        fill(out, 4 + _LEVELS, count, log_feature(idle / _MINUTE) * knob(7, 1))
+        fill(out, 5 + _LEVELS, count, log_feature(session) * knob(8, 1))
         fill(out, 6 + _LEVELS, count, log_feature(query.seen_count))
         return 7 + _LEVELS
 
