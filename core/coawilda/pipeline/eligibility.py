@@ -6,7 +6,9 @@ from coawilda.data.catalogue import LIVE
 from coawilda.data.facts import FactArrays
 from coawilda.kernels.arrays import Array, Record, Rows
 from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.ragged import values_of
 from coawilda.pipeline.query import Request
+from coawilda.steps import STRANGER
 
 
 @kernel
@@ -15,10 +17,14 @@ def eligible(facts: FactArrays, closed: Array, request: Request, seen: Array, ro
 
     `closed` is scratch. It counts the calls, and then holds for each row the last call that met it or ruled it out.
     """
-    closed[0] += 2
-    turn, had, feedback = closed[0], closed[0] - 1, facts.histories.feedback
+    closed[0] += 3
+    turn, had, named, feedback = closed[0], closed[0] - 1, closed[0] - 2, facts.histories.feedback
+    if len(request.seen_types) and request.user_row != STRANGER:
+        for event in values_of(facts.histories.events, request.user_row):
+            if request.seen_types[event.type] and feedback[event.type].family == 0:  # a seen item has no bit for it
+                closed[1 + event.item_row] = named
     for entry in seen:
-        counts = _counts_as_had(entry, request)
+        counts = _counts_as_had(entry, request) or closed[1 + entry.item_row] == named
         if feedback[entry.type].weight < 0 or (counts and not (request.include_seen or request.only_seen)):
             closed[1 + entry.item_row] = turn
         elif counts and entry.count:

@@ -8,7 +8,7 @@ from numba import literal_unroll
 from coawilda.data.clock import lateness
 from coawilda.data.exposure import SHOWN_ITEM, showing_behind
 from coawilda.data.facts import FactArrays, time_of
-from coawilda.data.histories import place_of
+from coawilda.data.histories import is_recorded, place_of
 from coawilda.kernels.arrays import Array, Doubles, Record, Rows
 from coawilda.kernels.jit import inline, jitable, kernel
 from coawilda.kernels.knobs import knob
@@ -57,7 +57,7 @@ class BlendTrainer(NamedTuple):
         kind = facts.histories.feedback[touch.type]
         if length and not (kind.is_impression and _continues(facts, self.open_list[length - 1], touch, length)):
             _close_list(self, facts, serial)
-        if kind.weight > 0 and not touch.is_erasure:
+        if kind.weight > 0 and not touch.is_erasure and not _is_retry(facts, touch):
             _train_on_liking(self, facts, closed, touch, serial, received)
         count = 1
         room = min(len(touches), LONGEST_LIST - self.open_length[0]) if kind.is_impression else 1
@@ -77,6 +77,12 @@ class BlendTrainer(NamedTuple):
             _learn(self.scorer.state, steps)
             if steps[0].weight > 0:
                 _count_liking(self, facts, steps[0])
+
+
+@inline
+def _is_retry(facts: FactArrays, touch: Record) -> bool:
+    events = values_of(facts.histories.events, touch.user_row)
+    return bool(touch.tag != 0 and is_recorded(events, touch.item_row, touch.time, touch.tag))
 
 
 @inline

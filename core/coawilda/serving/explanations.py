@@ -18,6 +18,7 @@ from coawilda.steps import EVERYTHING, Query
 _CAUSES = 3
 _WORDS = 5
 _BASELINE = 64  # candidates whose mean stands for the average one
+_AT_ONCE = 1024  # rows explained together; with the baseline, they must fit the blend's table of features
 _LEAST_CAUSE = 0.03  # of the deviation of the candidates' scores
 _HISTORY_FADE = 0.9
 _DAY = 86400.0
@@ -38,7 +39,8 @@ class Explainer:
         """`rows` are some of the scored candidates, or any other eligible ones."""
         model, query = self._runtime.learner.model, query_for(self._runtime.tables.facts, request)
         if isinstance(model, Blend):
-            return self._by_blend(model, query, request, scored, rows)
+            pieces = (rows[start : start + _AT_ONCE] for start in range(0, len(rows), _AT_ONCE))
+            return [reason for piece in pieces for reason in self._by_blend(model, query, request, scored, piece)]
         if not model.can_score(query):
             return self.by_trending(request, scored, rows)
         scores = scores_by(model, query, rows)
