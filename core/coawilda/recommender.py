@@ -33,7 +33,7 @@ from coawilda.persistence.rebuild import relearned
 from coawilda.persistence.snapshot import File, digest, read_snapshot, write_snapshot
 from coawilda.pipeline.lists import ID_LISTS, ListOptions, Ranking
 from coawilda.ranking.blend import Blend
-from coawilda.scenarios.definitions import MAX_SCENARIOS, to_scenario
+from coawilda.serving.stored_options import MAX_SCENARIOS, to_scenario
 from coawilda.scenarios.report import Report
 from coawilda.serving.browsing import page_of_items, page_of_users
 from coawilda.serving.lister import Lister
@@ -73,6 +73,7 @@ def _exclusive(
     @wraps(function)
     def call(self: "Recommender", /, *arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
         with self._turn:
+            self._require_current()
             return function(self, *arguments, **named)
 
     return call
@@ -106,11 +107,21 @@ class Recommender:
         config = config.model_copy(update={"model": name, "params": json.loads(json.dumps(inherited | params))})
         self._watch_text = watch_text
         self._turn, self._writing = RLock(), RLock()
+        self._writes, self._shared_writes = 0, [0]  # `reconfigured` leaves two recommenders with one such list
         self._join(Facts(config), Learner(config, watch_text))
 
     def _join(self, facts: Facts, learner: Learner, is_shared: bool = False) -> None:
         self._facts, self._learner, self._runtime = facts, learner, Runtime(facts, learner, is_shared)
         self._lister, self._writer = Lister(self._runtime), Writer(self._runtime)
+
+    def _require_current(self) -> None:
+        """The tables of one that was left behind are too short for the facts, and kernels check no bounds."""
+        if self._writes != self._shared_writes[0]:
+            raise RuntimeError("events have been applied to another recommender that shares these facts: use that one")
+
+    def _begin_write(self) -> None:
+        self._require_current()
+        self._writes = self._shared_writes[0] = self._writes + 1
 
     @property
     def config(self) -> Config:
@@ -201,6 +212,7 @@ class Recommender:
         `received` is the time of their receipt. It dates those that have no time, and no interaction counts as later.
         """
         with self._writing, self._turn:
+            self._begin_write()
             return self._writer.apply(events, None if received is None else to_number(received, "received"))
 
     def test_then_apply(self, events: Sequence[Event], places: ArrayLike, depth: int = 100) -> Rows:
@@ -211,6 +223,7 @@ class Recommender:
         depths, tested = np.zeros(len(events), np.int32), np.asarray(places, np.intp)
         depths[tested] = max(depth, 1)
         with self._writing, self._turn:
+            self._begin_write()
             return self._writer.test_then_apply(events, depths)[tested]
 
     @_exclusive
@@ -422,6 +435,7 @@ class Recommender:
         histories are capped and items keep only their latest text.
         """
         with self._writing:
+            self._require_current()
             facts = copy(self._facts)
             facts.config, facts.feedback = config, Feedback.restored(config, self._facts.feedback.state())
             is_same = all(getattr(config, name) == getattr(self.config, name) for name in _SHAPE_LEARNING)
@@ -436,6 +450,7 @@ class Recommender:
             return digest(self._state())
 
     def _state(self) -> State:
+        self._require_current()
         facts = self._facts
         return {
             "config": self.config.model_dump_json(),

@@ -204,3 +204,14 @@ def test_a_model_that_proposes_a_row_with_no_item_is_stopped(row):
     recommender.apply(Item(f"i{number}") for number in range(1000))
     with pytest.raises(IndexError, match="proposed a row that no item has"):
         recommender.recommend("u")
+
+
+def test_a_recommender_that_was_left_behind_says_so():
+    old = Recommender()
+    old.add_item("tea")
+    new = old.reconfigured(Config(seed=1))
+    assert old.recommend("ada").item_ids == ["tea"]
+    new.apply(Item(str(number)) for number in range(1000))
+    for use in (lambda: old.recommend("ada"), lambda: old.add_item("pot"), old.digest):
+        with pytest.raises(RuntimeError, match="use that one"):
+            use()

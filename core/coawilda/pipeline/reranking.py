@@ -21,6 +21,7 @@ from coawilda.pipeline.query import Request
 from coawilda.pipeline.rules import LOG_UNIT, Boost, Rules
 
 _DISTINCT_DEPTH = 3  # times the length; looking further down one list is cheaper than asking for another
+_DISTINCT_DEEPEST = 4000
 _LEAST_COUNT = 0.001  # of the leader's
 
 
@@ -156,7 +157,8 @@ class Reranker:
             length -= len(places)
             if length == 0 or len(found.rows) < request.length:
                 return Found(*map(np.concatenate, zip(*kept, strict=True)))
-            request = request._replace(excluded=np.concatenate([request.excluded, kept[-1].rows]))
+            excluded = np.concatenate([request.excluded, kept[-1].rows])
+            request = request._replace(excluded=excluded, length=min(2 * request.length, _DISTINCT_DEEPEST))
 
     def _rows_served(self, request: Request) -> Array:
         if len(request.served) == 0:

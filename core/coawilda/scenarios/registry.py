@@ -1,5 +1,6 @@
 """The stored scenarios, with their tests."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from coawilda.errors import InputError
 from coawilda.events import Interaction, Scenario, ScenarioDeletion
 from coawilda.kernels.arrays import State
 from coawilda.scenarios.assignment import Assignment
@@ -132,10 +134,13 @@ class Scenarios:
 
     def _define(self, definition: Scenario, time: float | None) -> None:
         name, variants = definition.name, definition.variants
+        shares = {key: variant.share for key, variant in variants.items()}
+        if shares and not (0 < sum(shares.values()) < math.inf and min(shares.values()) >= 0):
+            raise InputError(f"the shares of the scenario {name!r:.40} must add up to 1")
         entry = self._entries.setdefault(name, _Entry(definition, Assignment(name, {})))
         before = entry.assignment.shares
         if variants:
-            entry.assignment = entry.assignment.with_shares({key: each.share for key, each in variants.items()})
+            entry.assignment = entry.assignment.with_shares(shares)
         is_new_phase = entry.assignment.shares != before
         if entry.experiment and not _goes_on(entry.experiment, entry.definition, definition, is_new_phase):
             self._finish(entry, time)

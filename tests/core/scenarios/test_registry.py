@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from coawilda.errors import InputError
 from coawilda.events import Interaction, Scenario, ScenarioDeletion, Variant
 from coawilda.persistence.snapshot import digest, read_snapshot, write_snapshot
 from coawilda.scenarios import participants
@@ -212,3 +213,10 @@ def test_past_the_bound_users_are_forgotten_and_their_counts_stay(monkeypatch):
     assert len(site.scenarios.state()["user_ids"]) < 100
     assert site.counts()[:3] == (1000, 1000, 1000)
     assert "counted again" in site.report.warnings[0]
+
+
+def test_an_event_with_no_shares_to_give_changes_nothing():
+    site = Site()
+    with pytest.raises(InputError, match="add up to 1"):
+        site.define(name="cart", a=0, b=0)
+    assert len(site.scenarios) == 1
