@@ -54,7 +54,7 @@ def test_front_page(follow, service):
     listed = ids(follow("Front page")[-1])
     assert listed[1] == "gift-card"
     assert sorted(name.split("-")[0] for name in listed) == ["gift", "matcha", "mug"]
-    assert service.http.get("/users/ada").json()["history"][-1]["item_id"] == listed[0]
+    assert service.http.get("/users/ada").json()["interactions"][-1]["item_id"] == listed[0]
 
 
 def test_read_next(follow):
