@@ -82,7 +82,7 @@ def test_category_page(follow):
 
 def test_weekly_e_mail(follow, tmp_path):
     follow("Weekly e-mail")
-    rows = list(csv.DictReader((tmp_path / "lists.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((tmp_path / "lists.csv").read_text("utf-8-sig").splitlines()))
     assert sorted(row["item_id"].split("-")[0] for row in rows) == ["gift", "mug", "pot"]
     assert all(row["user_id"] == "ada" and row["title"] and row["recommendation_id"] for row in rows)
 

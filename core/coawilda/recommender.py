@@ -33,11 +33,11 @@ from coawilda.persistence.rebuild import relearned
 from coawilda.persistence.snapshot import File, digest, read_snapshot, write_snapshot
 from coawilda.pipeline.lists import ID_LISTS, ListOptions, Ranking
 from coawilda.ranking.blend import Blend
-from coawilda.serving.stored_options import MAX_SCENARIOS, to_scenario
 from coawilda.scenarios.report import Report
 from coawilda.serving.browsing import page_of_items, page_of_users
 from coawilda.serving.lister import Lister
 from coawilda.serving.requests import request_for
+from coawilda.serving.stored_options import MAX_SCENARIOS, to_scenario
 from coawilda.topics.awilda import Awilda
 
 Id = str | int

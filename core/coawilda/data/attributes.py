@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import islice
 from numbers import Integral, Real
 
 from coawilda.data.values import to_text
@@ -37,10 +38,21 @@ def to_attribute_patch(given: object) -> dict[str, Attribute | None] | None:
 def patched(
     attributes: Mapping[str, Attribute] | None, patch: Mapping[str, Attribute | None] | None
 ) -> dict[str, Attribute] | None:
-    """The attributes that a patch leaves, or None if there are none."""
-    if patch is None:
-        return None
-    return {name: value for name, value in {**(attributes or {}), **patch}.items() if value is not None} or None
+    """The attributes that a patch leaves, or None if there are none.
+
+    A patch that is already in the log cannot be refused, so new names past the limit are left out.
+    """
+    kept = _merged(attributes, patch)
+    return (kept if len(kept) <= MAX_ATTRIBUTES else dict(islice(kept.items(), MAX_ATTRIBUTES))) or None
+
+
+def strictly_patched(
+    attributes: Mapping[str, Attribute] | None, patch: Mapping[str, Attribute | None] | None
+) -> dict[str, Attribute]:
+    """As `patched`, for a patch that can still be refused."""
+    if len(kept := _merged(attributes, patch)) > MAX_ATTRIBUTES:
+        raise InputError(f"an item has at most {MAX_ATTRIBUTES} attributes, and this would give it {len(kept):,}")
+    return kept
 
 
 def to_name(name: object) -> str:
@@ -78,6 +90,13 @@ def to_scalar(name: str, value: object) -> bool | int | float | str:
     raise InputError(
         f"attribute {name!r}: a value is a number, a string, a boolean or a list of strings, not {value!r:.40}"
     )
+
+
+def _merged(
+    attributes: Mapping[str, Attribute] | None, patch: Mapping[str, Attribute | None] | None
+) -> dict[str, Attribute]:
+    both = {} if patch is None else {**(attributes or {}), **patch}
+    return {name: value for name, value in both.items() if value is not None}
 
 
 def _to_string(name: str, value: object) -> str:

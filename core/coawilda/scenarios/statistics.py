@@ -17,6 +17,7 @@ GROUPS = 512
 
 _TYPICAL_LIFT = 0.2  # intervals are tightest about when a lift of this size can first be told from none
 _LEAST_GROUPS = 30  # with anything to count, before totals are taken to be normal
+_NOTHING = 1e-7  # less is what rounding leaves of a sum whose terms were taken out again
 _SPLIT_PRIOR = 100  # in users: how near to their shares the variants of a faulty split are expected to be
 _SPLIT_ODDS = 1000  # a sound split ever reaches these odds of being faulty once in as many tests
 
@@ -45,11 +46,12 @@ def lift(phases: Sequence[tuple[Sample, Sample]], error_rate: float) -> Lift:
         spread = weights[:, None] * (values - sizes * (values.sum(axis=1) / size)[:, None])
         totals += weights * values.sum(axis=1)
         residuals += spread
-        is_active |= (abs(values) > 1e-9).any(axis=0)
+        is_active |= (abs(values) > _NOTHING).any(axis=0)
         # A small variant may not have met its big spenders yet, and would look steadier than it is.
         small, variances = int(size.argmin()), (spread**2).sum(axis=1)
         padding[small] += max(variances[1 - small] * (size.max() / size.min() - 1) - variances[small], 0)
 
+    totals[abs(totals) < _NOTHING] = 0
     if totals.min() < 0 or totals.max() == 0:
         return Lift()
     estimate = float(totals[1] / totals[0] - 1) if totals[0] else None

@@ -134,6 +134,17 @@ def test_a_patch_changes_only_the_attributes_that_it_names(http, tag):
     assert ok(http.get(f"/items/{tag}"))["attributes"] == {}
 
 
+def test_patches_cannot_add_up_to_too_many_attributes(http, tag):
+    first, second = ({"attributes": {f"{tag}{part}{n}": 1 for n in range(300)}} for part in "ab")
+    ok(http.post("/items", json={"item_id": tag}))
+    assert named(http.patch("/items", json=[first | {"item_id": tag}, second | {"item_id": tag}])) == [
+        (1, "attributes")
+    ]
+    ok(http.patch(f"/items/{tag}", json=first))
+    assert named(http.patch(f"/items/{tag}", json=second)) == [(None, "attributes")]
+    assert ok(http.get(f"/items/{tag}"))["attributes"] == first["attributes"]
+
+
 def test_an_import_leaves_editors_work_alone(http, tag):
     hidden, deleted, lapsed, new = names = [f"{tag}-{number}" for number in range(4)]
     ok(http.post("/items", json=[{"item_id": name, "text": "kept"} for name in names[:3]]))

@@ -52,3 +52,9 @@ def test_bad_attributes_are_refused_by_name(given, message):
 def test_clients_can_check_attributes_without_loading_numba():
     code = "import sys, coawilda.data.attributes; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_logged_patch_can_be_applied_even_to_a_full_item():
+    full = {f"a{number}": 1 for number in range(500)}
+    assert to_attributes(patched(full, {"extra": 1, "a0": 2})) == full | {"a0": 2}
+    assert "extra" in patched(full, {"extra": 1, "a0": None})

@@ -26,3 +26,9 @@ def test_a_variant_with_no_clicks_at_all_can_lose_and_be_beaten():
     loss, gain = lift([(some, none)], 0.05), lift([(none, some)], 0.05)
     assert (loss.estimate, loss.significant) == (-1, True)
     assert (gain.estimate, gain.high, gain.significant) == (None, None, True)
+
+
+def test_what_rounding_leaves_of_erased_sales_is_no_baseline():
+    left, some = np.zeros(GROUPS), np.ones(GROUPS)
+    left[0] = 0.1 + 0.2 - 0.1 - 0.2
+    assert lift([(Sample(left, some), Sample(some, some))], 0.05).estimate is None

@@ -6,16 +6,21 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from coawilda.data.attributes import strictly_patched
+from coawilda.errors import InputError
 from coawilda.events import Attribute, Item, ItemDeletion, ItemPatch
-from coawilda_app.api.errors import unknown
+from coawilda_app.api.errors import invalid, unknown
 from coawilda_app.api.inputs import ItemChanges, ItemChangesRow, ItemDeletionRow, ItemId, ItemRow, Read, ReadItem
+from coawilda_app.api.pacing import Pacer
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
 from coawilda_app.api.validation import Body, Query, Rows, without_nulls
+from coawilda_app.detail import Detail
 from coawilda_app.engine import Receipt
 
 routes = Routes("Items")
 
+_ROWS_BETWEEN_PAUSES = 200
 _EMPTY: dict[str, Any] = {"title": "", "text": "", "categories": (), "hidden": False, "timestamp": msgspec.UNSET}
 _EXAMPLE = {
     "item_id": "story-1",
@@ -73,7 +78,7 @@ async def patch_items(service: Service, patches: list[ItemPatch]) -> Receipt:
 
     A row for an unknown or deleted item is accepted, and changes nothing.
     """
-    return await service.engine.write(patches)
+    return await _write_patches(service, patches)
 
 
 @routes.add(
@@ -85,7 +90,7 @@ async def import_items(service: Service, patches: list[ItemPatch]) -> Receipt:
     Adds unknown items, and changes only the named fields of known ones. An item that was deleted stays deleted, and
     one that an editor hid stays hidden.
     """
-    return await service.engine.write(patches)
+    return await _write_patches(service, patches)
 
 
 @routes.add(
@@ -117,7 +122,7 @@ async def patch_item(service: Service, given: dict[str, Any]) -> Receipt:
     """Change some fields of an item"""
     if (await service.current()).item(given["item_id"]) is None:
         raise unknown("item")
-    return await service.engine.write([_to_patch(given)])
+    return await _write_patches(service, [_to_patch(given)], has_rows=False)
 
 
 @routes.add("DELETE", "/item", name="delete_item_by_query", query=Query(ItemId), key="write")
@@ -128,6 +133,25 @@ async def delete_item(service: Service, given: dict[str, str]) -> Receipt:
     Only `POST /items` brings it back. Deleting an unknown item succeeds, so a retry is safe.
     """
     return await service.engine.write([ItemDeletion(given["item_id"])])
+
+
+async def _write_patches(service: Service, patches: list[ItemPatch], has_rows: bool = True) -> Receipt:
+    """Patches that are each within the limit on attributes can pass it together."""
+    recommender, pacer = await service.current(), Pacer()
+    planned: dict[str, dict[str, Attribute]] = {}
+    for row, patch in enumerate(patches):
+        if patch.attributes is msgspec.UNSET:
+            continue
+        if (before := planned.get(patch.item_id)) is None:
+            before = (recommender.item(patch.item_id) or Item(patch.item_id)).attributes
+        try:
+            planned[patch.item_id] = strictly_patched(before, patch.attributes)
+        except InputError as error:
+            raise invalid(Detail(row if has_rows else None, "attributes", str(error))) from None
+        if row % _ROWS_BETWEEN_PAUSES == _ROWS_BETWEEN_PAUSES - 1:
+            await pacer.pause()
+            recommender = await service.current()
+    return await service.engine.write(patches)
 
 
 def described(item: Item) -> ItemDescription:
