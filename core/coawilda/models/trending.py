@@ -56,7 +56,7 @@ def count_steps(trending: TrendingArrays, steps: Steps) -> None:
         if count.level < before and (board.length < LEADERS or before >= board.keys[LEADERS // 2]):
             trending.needs_scan[0] = True
         if not trending.needs_scan[0]:
-            promote(trending.boards, np.int64(0), np.int64(step.item_row), before, count.level)
+            promote(trending.boards, np.int64(0), np.int64(step.item_row), before, count.level)  # type: ignore[arg-type]
 
 
 @kernel
