@@ -33,7 +33,8 @@ const UNITS = { second: 1, minute: 60, hour: 3600, day: 86400, month: 30.44 * 86
 export function duration(seconds) {
   if (seconds == null) return NONE;
   const [unit, size] = Object.entries(UNITS).findLast(([, size]) => seconds >= 2 * size) ?? ["second", 1];
-  return numbers({ style: "unit", unit, unitDisplay: "long", maximumFractionDigits: 0 })(Math.max(seconds, 0) / size);
+  const format = numbers({ style: "unit", unit, unitDisplay: "long", maximumFractionDigits: 0 });
+  return seconds < 1 ? `< ${format(1)}` : format(seconds / size);
 }
 
 /** The shortest format that tells apart the times from `first` to `last`, and leaves no doubt about their date. */

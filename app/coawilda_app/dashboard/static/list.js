@@ -20,20 +20,22 @@ const REASONS = new Map([
   ["boosted", ["amber", "Boosted"]],
   ["pinned", ["amber", "Pinned"]],
 ]);
+const LIKENESSES = new Map([...REASONS, ["your interests", ["blue", "Shares a category"]]]);
 const ATTRIBUTES_SHOWN = 6;
 
 /** `route` is "recommend" or "similar". */
 export const getList = (route, options) => call(route, { body: { ...options, explain: true, metadata: true } });
 
-/** It is dated, since it stays as it is while the service moves on. `shownAnyway` needs no mention as a reason. */
-export async function rankedList({ items }, shownAnyway) {
+/** It is dated, since it stays as it is while the service moves on. `sourceId` is the item that the others are like. */
+export async function rankedList({ items }, sourceId) {
   const dated = note(`Ranked on ${date(Date.now() / 1000)}`);
   if (!items.length) return [empty("There is nothing to recommend."), dated];
-  const sources = (item) => (item.explanation?.because_of ?? []).filter((id) => id !== shownAnyway);
+  const sources = (item) => (item.explanation?.because_of ?? []).filter((id) => id !== sourceId);
   const titles = await getTitles(items.flatMap(sources));
+  const labels = sourceId == null ? REASONS : LIKENESSES;
   const entry = (item) => {
     const links = sources(item).map((id) => itemLink(id, titles.get(id)));
-    return html("li", {}, itemSummary(item), item.explanation && reasons(item.explanation, links));
+    return html("li", {}, itemSummary(item), item.explanation && reasons(item.explanation, links, labels));
   };
   return [html("ol", { class: "numbered list" }, items.map(entry)), dated];
 }
@@ -49,8 +51,8 @@ export function itemSummary({ item_id: id, title, categories, attributes }, ...c
 
 export const attributeText = (value) => (Array.isArray(value) ? value.join(", ") : String(value));
 
-function reasons({ main, signals, topic_words: words }, [strongest, ...others]) {
-  const [tone, label, lead = "Also goes with"] = REASONS.get(main) ?? ["grey", main];
+function reasons({ main, signals, topic_words: words }, [strongest, ...others], labels) {
+  const [tone, label, lead = "Also goes with"] = labels.get(main) ?? ["grey", main];
   return html(
     "div",
     { class: "reasons" },

@@ -17,6 +17,7 @@ const STOPPED = {
   off: "Live quality is turned off, by COAWILDA_LIVE_QUALITY=false.",
   failed: "Live quality stopped after an error, which the service's log describes.",
 };
+const FLATTERY = "Users can only click what they are shown, which flatters the model. An A/B test is the fair measure.";
 
 export function qualityPanel() {
   let latest;
@@ -29,7 +30,7 @@ export function qualityPanel() {
     const { quality } = overview;
     const points = quality[span.value];
     span.hidden = !quality.samples;
-    show(verdict, quality.samples > 0 && summary(quality));
+    show(verdict, quality.samples > 0 && [summary(quality), overview.stats.impressions > 0 && note(FLATTERY)]);
     if (!points.length) return chart.explain(whyNoCurve(overview));
     chart.draw({
       columns: ["time", ...LINES.map(({ name }) => name)].map((name) => points.map((point) => point[name])),

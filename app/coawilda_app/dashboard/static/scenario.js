@@ -127,7 +127,7 @@ function previewCard(draft) {
     const { options, variants } = draft.value();
     const names = Object.keys(variants);
     const chosen = names.includes(variant.value) ? variant.value : names[0];
-    fill(variant, names.map((value) => html("option", { value, selected: value === chosen }, `Variant ${value}`)));
+    fill(variant, names.map((value) => html("option", { value, selected: value === chosen }, `Variant: ${value}`)));
     variant.hidden = !names.length;
     load(list, () => preview(user.value, combined(options, variants[chosen]?.options ?? {})));
   };
