@@ -10,9 +10,19 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from coawilda.events import Interaction, Item, ItemDeletion, ItemPatch, UserDeletion, UserMerge
+from coawilda.events import (
+    Interaction,
+    InteractionDeletion,
+    Item,
+    ItemDeletion,
+    ItemPatch,
+    Scenario,
+    ScenarioDeletion,
+    UserDeletion,
+    UserMerge,
+)
 from coawilda_app.store.base import FORMAT
-from tests.support.engines import running
+from tests.support.engines import running, until
 from tests.support.events import START, mixed_events
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -35,6 +45,22 @@ def every_kind(part):
         UserMerge(ann, guest),
         Interaction(gone, kept),
         UserDeletion(gone),
+        *added_in_format_2(part),
+    ]
+
+
+def added_in_format_2(part):
+    lamp, desk, bea = (f"{part}/{name}" for name in ["lamp", "desk", "bea"])
+    return [
+        Item(lamp, "Lamp", timestamp=WHEN, attributes={"price": 20, "colours": ("red", "blue")}),
+        ItemPatch(desk, title="Desk", timestamp=WHEN, imported=True),
+        Interaction(bea, timestamp=WHEN + 3, type="impression", item_ids=(lamp, desk), recommendation_id="list-2"),
+        Interaction(bea, lamp, WHEN + 4, "rating", rating=5, value=20, context={"country": "FR"}),
+        Interaction(bea, desk, WHEN + 5),
+        InteractionDeletion(bea, desk),
+        Scenario(f"{part}-home", {"filter": {"price": {"$lte": 30}}}),
+        Scenario(f"{part}-gone"),
+        ScenarioDeletion(f"{part}-gone"),
     ]
 
 
@@ -44,6 +70,7 @@ async def write_folder(folder):
         await engine.write(mixed_events(400))
         await engine.write(every_kind("snapshot"))
     async with running(store, crash=True, max_history=500) as engine:
+        await until(lambda: engine.status().snapshots)  # the one that follows a change of settings
         await engine.write(every_kind("log"))
 
 

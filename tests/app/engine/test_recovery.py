@@ -11,7 +11,7 @@ import pytest
 
 from coawilda import Recommender
 from coawilda.errors import InputError, NewerFormatError, SnapshotError
-from coawilda.events import Interaction, UserDeletion, UserMerge
+from coawilda.events import Interaction, InteractionDeletion, UserDeletion, UserMerge
 from coawilda_app.engine import snapshot_manager
 from coawilda_app.engine.entries import EntryEncoder, erases
 from coawilda_app.engine.transfer import import_file
@@ -214,8 +214,16 @@ async def test_an_erased_user_leaves_the_bytes_of_an_idle_service(store_settings
         assert engine.recommender.history(SECRET) is None
 
 
-async def test_stopping_completes_an_erasure(store_settings):
-    for event in (Interaction(SECRET, "a"), UserDeletion(SECRET)):
+@pytest.mark.parametrize(
+    "events",
+    [
+        (Interaction(SECRET, "a"), UserDeletion(SECRET)),
+        (Interaction("ann", "a", event_id=SECRET), InteractionDeletion("ann", "a")),
+    ],
+    ids=["a user", "their events on an item"],
+)
+async def test_stopping_completes_an_erasure(store_settings, events):
+    for event in events:
         async with running(store_settings) as engine:
             await engine.write([event])
     assert SECRET.encode() not in stored_bytes(**store_settings)

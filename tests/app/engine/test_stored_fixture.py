@@ -34,3 +34,19 @@ async def test_a_stored_folder_opens_with_all_its_facts(version, tmp_path):
             retry = Interaction(f"{part}/ann", tea.item_id, WHEN + 2, "purchase", f"{part}-order")
             assert (await engine.write([retry])).duplicates == 1
         assert len(recommender.recommend("log/ann", 10).item_ids) == 10
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("version", range(2, FORMAT + 1))
+async def test_what_format_2_added_is_there_too(version, tmp_path):
+    with zipfile.ZipFile(FIXTURES / f"format-{version}.zip") as archive:
+        archive.extractall(tmp_path)
+    async with running({"data_dir": tmp_path}) as engine:
+        recommender = engine.recommender
+        assert [scenario.name for scenario in recommender.scenarios()] == ["log-home", "snapshot-home"]
+        for part in ("snapshot", "log"):
+            lamp, bea = f"{part}/lamp", f"{part}/bea"
+            assert recommender.item(lamp).attributes == {"price": 20, "colours": ("red", "blue")}
+            assert recommender.item(f"{part}/desk").title == "Desk"
+            assert [(event.item_id, event.rating) for event in recommender.history(bea)] == [(lamp, 5)]
+            assert [shown.item_id for shown in recommender.exposure(bea)] == [lamp]
