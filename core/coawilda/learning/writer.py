@@ -60,6 +60,8 @@ class Writer:
 
     def apply(self, events: Iterable[Event], received: float | None) -> Applied:
         """If an event is refused, those before it have been applied."""
+        if received is not None:
+            self._facts.see_receipt(received)
         self._received, self._duplicates, place = math.inf if received is None else float(received), 0, -1
         try:
             for place, event in enumerate(events):

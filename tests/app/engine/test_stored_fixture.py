@@ -9,13 +9,18 @@ from coawilda_app.store.base import FORMAT
 from tests.support.engines import running
 from tests.support.stored_fixture import FIXTURES, WHEN
 
+pytestmark = pytest.mark.anyio
 
-@pytest.mark.anyio
+
+def opened(version, folder):
+    with zipfile.ZipFile(FIXTURES / f"format-{version}.zip") as archive:
+        archive.extractall(folder)
+    return running({"data_dir": folder})
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 async def test_a_stored_folder_opens_with_all_its_facts(version, tmp_path):
-    with zipfile.ZipFile(FIXTURES / f"format-{version}.zip") as archive:
-        archive.extractall(tmp_path)
-    async with running({"data_dir": tmp_path}) as engine:
+    async with opened(version, tmp_path) as engine:
         recommender = engine.recommender
         assert engine.status().snapshot_time is not None, "the snapshot was passed over"
         assert (recommender.config.feedback["share"], recommender.config.max_history) == (2.5, 500)
@@ -36,12 +41,9 @@ async def test_a_stored_folder_opens_with_all_its_facts(version, tmp_path):
         assert len(recommender.recommend("log/ann", 10).item_ids) == 10
 
 
-@pytest.mark.anyio
 @pytest.mark.parametrize("version", range(2, FORMAT + 1))
 async def test_what_format_2_added_is_there_too(version, tmp_path):
-    with zipfile.ZipFile(FIXTURES / f"format-{version}.zip") as archive:
-        archive.extractall(tmp_path)
-    async with running({"data_dir": tmp_path}) as engine:
+    async with opened(version, tmp_path) as engine:
         recommender = engine.recommender
         assert [scenario.name for scenario in recommender.scenarios()] == ["log-home", "snapshot-home"]
         for part in ("snapshot", "log"):
