@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator
-from itertools import chain, filterfalse, islice, pairwise
+from itertools import chain, compress, filterfalse, pairwise
 from typing import TypeVar
 
 import regex
@@ -17,7 +17,6 @@ MAX_TERMS = 1_000
 MAX_WORD_LENGTH = 48
 _MAX_CACHED = 100_000
 
-Key = TypeVar("Key", str, bytes)
 Value = TypeVar("Value")
 
 _UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{Nl}]]"
@@ -31,17 +30,24 @@ _FOLD_ASCII = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte i
 
 
 class Terms(list[str]):
-    """The terms of a text, in order. `words` has the readable form of each: the word in the text, in lower case."""
+    """The terms of a text, in order."""
 
-    __slots__ = ("words",)
+    __slots__ = ("_stems", "_words")
 
-    def __init__(self, words: list[str], stem: Callable[[str], str]) -> None:
-        super().__init__(map(stem, words))
-        self.words = words
+    def __init__(self, words: list[str], stems: list[str]) -> None:
+        """A word that is dropped has an empty stem."""
+        super().__init__(filter(None, stems))
+        del self[MAX_TERMS:]
+        self._words, self._stems = words, stems
+
+    @property
+    def words(self) -> list[str]:
+        """The readable form of each term: the word in the text, in lower case."""
+        return list(compress(self._words, self._stems))[:MAX_TERMS]
 
     def spelling(self, term: str) -> str:
         """The first word that gave `term`. Raises ValueError if none did."""
-        return self.words[self.index(term)]
+        return self._words[self._stems.index(term)]
 
 
 class Tokeniser:
@@ -57,26 +63,31 @@ class Tokeniser:
 
     def __init__(self, language: str = "english") -> None:
         language = known_language(language)
-        stem = str if language == NO_LANGUAGE else ScriptStemmer(language)
+        self._stemmer = str if language == NO_LANGUAGE else ScriptStemmer(language)
         self._stop_words = StopWords(language)
-        self._words = _Cache(_words_of)
-        self._stems = _Cache(lambda word: stem(word.casefold()))
+        self._words, self._stems = _Cache(_words_of), _Cache(self._stem)
 
     def __call__(self, text: str) -> Terms:
         visible = plain_text(text[:MAX_MARKUP_CHARACTERS])[:MAX_CHARACTERS]
-        chunks = visible.encode(errors="replace").translate(_FOLD_ASCII).split()
-        words = list(chain.from_iterable(map(self._words.__getitem__, chunks)))
-        kept = filterfalse(self._stop_words.of(words).__contains__, words)
-        return Terms(list(islice(kept, MAX_TERMS)), self._stems.__getitem__)
+        words = visible.encode(errors="replace").translate(_FOLD_ASCII).decode().split()
+        if not visible.isascii():
+            words = list(chain.from_iterable(map(self._words.__getitem__, words)))
+        if foreign := self._stop_words.foreign(words):
+            words = list(filterfalse(foreign.__contains__, words))
+        return Terms(words, list(map(self._stems.__getitem__, words)))
+
+    def _stem(self, word: str) -> str:
+        is_dropped = word in self._stop_words.own or (word.isascii() and not _is_word(word))
+        return "" if is_dropped else self._stemmer(word.casefold())
 
 
-class _Cache(dict[Key, Value]):
+class _Cache(dict[str, Value]):
     """A function's results for short arguments."""
 
-    def __init__(self, function: Callable[[Key], Value]) -> None:
-        self._function: Callable[[Key], Value] = function
+    def __init__(self, function: Callable[[str], Value]) -> None:
+        self._function: Callable[[str], Value] = function
 
-    def __missing__(self, key: Key) -> Value:
+    def __missing__(self, key: str) -> Value:
         value = self._function(key)
         if len(key) <= MAX_WORD_LENGTH:
             if len(self) >= _MAX_CACHED:
@@ -85,11 +96,8 @@ class _Cache(dict[Key, Value]):
         return value
 
 
-def _words_of(chunk: bytes) -> tuple[str, ...]:
-    text = chunk.decode()
-    if text.isascii():
-        return (text,) if _is_word(text) else ()
-    return tuple(_split(text))
+def _words_of(chunk: str) -> tuple[str, ...]:
+    return (chunk,) if chunk.isascii() else tuple(_split(chunk))
 
 
 def _split(text: str) -> Iterator[str]:

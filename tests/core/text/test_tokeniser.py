@@ -132,7 +132,7 @@ def test_the_cache_is_bounded_and_changes_nothing(monkeypatch):
     monkeypatch.setattr(tokeniser, "_MAX_CACHED", 3)
     tokenise, text = Tokeniser("none"), "one two three four five one two"
     assert tokenise(text) == text.split()
-    assert max(len(tokenise._words), len(tokenise._stems)) <= 3
+    assert len(tokenise._stems) <= 3
 
 
 def test_terms_remember_their_spelling():
