@@ -15,7 +15,7 @@ from coawilda.data.attributes import to_attributes
 from coawilda.data.catalogue import LIVE
 from coawilda.data.exposure import ExposureStats, exposure_stats
 from coawilda.data.facts import Facts
-from coawilda.data.feedback import Feedback, TypeStats
+from coawilda.data.feedback import TypeStats
 from coawilda.data.values import to_id, to_number, to_seconds
 from coawilda.errors import InputError
 from coawilda.events import Event, Interaction, Item, Scenario, ScenarioDeletion
@@ -30,6 +30,7 @@ from coawilda.models.base import Model
 from coawilda.models.registry import name_of, require_named
 from coawilda.persistence.migrations import restored_facts
 from coawilda.persistence.rebuild import relearned
+from coawilda.persistence.reweighing import with_config
 from coawilda.persistence.snapshot import File, digest, read_snapshot, write_snapshot
 from coawilda.pipeline.lists import ID_LISTS, ListOptions, Ranking
 from coawilda.ranking.blend import Blend
@@ -436,8 +437,7 @@ class Recommender:
         """
         with self._writing:
             self._require_current()
-            facts = copy(self._facts)
-            facts.config, facts.feedback = config, Feedback.restored(config, self._facts.feedback.state())
+            facts = with_config(self._facts, config)
             is_same = all(getattr(config, name) == getattr(self.config, name) for name in _SHAPE_LEARNING)
             learner, successor = self._learner if is_same else relearned(facts, self._watch_text), copy(self)
             with self._turn:
