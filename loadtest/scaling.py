@@ -15,7 +15,8 @@ from tests.support.service import Service
 
 ITEMS = 10_000
 LIST_LENGTH = 10
-LISTS_PER_BATCH = 200
+LISTS_PER_BATCH = 1000
+BATCHES = 60
 SECONDS = 4
 _SETTLING_ROUNDS = 3
 
@@ -39,8 +40,8 @@ def _measure(service, workers, batches):
     alone = read()
     reading = (cpu_seconds(service) - before) / (alone * SECONDS)
 
-    before, sent = cpu_seconds(service), 300 * LISTS_PER_BATCH
-    post(service, itertools.islice(batches, 300))
+    before, sent = cpu_seconds(service), BATCHES * LISTS_PER_BATCH
+    post(service, itertools.islice(batches, BATCHES))
     reporting = (cpu_seconds(service) - before) / sent
 
     rate = workers / (reading + reporting)
@@ -55,9 +56,8 @@ def _measure(service, workers, batches):
         reported = sending.result()
         rate = (served + reported) / 2
     print(f"{workers} worker(s): {alone:,.0f} lists/s alone; {served:,.0f}/s beside {reported:,.0f} reported lists/s")
-    print(
-        f"  CPU, all workers together: {reading * 1e6:.0f} µs to serve a list, {reporting * 1e6:.0f} µs to learn of one"
-    )
+    print(f"  CPU of all workers: {reading * 1e6:.0f} µs to serve a list, {reporting * 1e6:.0f} µs to learn of one")
+    print(f"  no time is left for reads at {workers * LIST_LENGTH / reporting:,.0f} shown items a second", flush=True)
 
 
 def _report_at(service, batches, rate, done):
@@ -77,4 +77,4 @@ def _impression_batches():
         items = (chance.random(LIST_LENGTH) ** 2 * ITEMS).astype(int)
         return {"user_id": f"u{chance.integers(USERS)}", "type": "impression", "item_ids": [f"i{n}" for n in items]}
 
-    return itertools.cycle([("/interactions", to_json([row() for _ in range(LISTS_PER_BATCH)])) for _ in range(300)])
+    return itertools.cycle([("/interactions", to_json([row() for _ in range(LISTS_PER_BATCH)])) for _ in range(BATCHES)])

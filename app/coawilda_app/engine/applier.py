@@ -21,7 +21,7 @@ ApplyHook: TypeAlias = Callable[[Recommender, Sequence[Event], float], Applied]
 
 LIVE_SLICE_SECONDS = 0.001
 RECOVERY_SLICE_SECONDS = 0.05  # only health checks are answered then
-_SWAMPED_SECONDS = 0.01
+_SWAMPED_SECONDS = 0.002
 _LONGEST_TURN_SECONDS = 0.2
 
 
