@@ -23,8 +23,8 @@ export const change = numbers({ style: "percent", signDisplay: "exceptZero" });
 export const fineChange = numbers({ style: "percent", signDisplay: "exceptZero", maximumFractionDigits: 1 });
 
 export const clock = times({ timeStyle: "medium" });
-export const moment = times({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
-export const day = times({ dateStyle: "medium" });
+const moment = times({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+const day = times({ dateStyle: "medium" });
 export const date = times({ dateStyle: "medium", timeStyle: "short" });
 
 const UNITS = { second: 1, minute: 60, hour: 3600, day: 86400, month: 30.44 * 86400, year: 365.25 * 86400 };
