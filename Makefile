@@ -13,6 +13,7 @@ demo: .venv/installed
 test: .venv/installed-dev
 	scripts/obtain-redis
 	if command -v npm >/dev/null && [ -d clients/js ]; then npm install --silent --prefix clients/js; fi
+	$(BIN)/python -c "from coawilda import Config; from coawilda_app.precompile import precompile; precompile(Config())"
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/installed-dev

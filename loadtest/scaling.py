@@ -77,4 +77,6 @@ def _impression_batches():
         items = (chance.random(LIST_LENGTH) ** 2 * ITEMS).astype(int)
         return {"user_id": f"u{chance.integers(USERS)}", "type": "impression", "item_ids": [f"i{n}" for n in items]}
 
-    return itertools.cycle([("/interactions", to_json([row() for _ in range(LISTS_PER_BATCH)])) for _ in range(BATCHES)])
+    return itertools.cycle(
+        [("/interactions", to_json([row() for _ in range(LISTS_PER_BATCH)])) for _ in range(BATCHES)]
+    )

@@ -9,7 +9,7 @@ from coawilda.data.ids import Ids, short_hash
 from coawilda.data.tombstones import Tombstones
 from coawilda.data.values import LATEST_TIME
 from coawilda.events import Item
-from coawilda.kernels.arrays import Array, Rows, State, grown, record_type
+from coawilda.kernels.arrays import Rows, State, grown, record_type
 
 UNUSED, LIVE, HIDDEN, DELETED = range(4)
 UNDATED = LATEST_TIME  # an item that came before there was any time; its first interaction dates it
@@ -75,12 +75,6 @@ class Catalogue:
     def size(self, has_catalogue: bool) -> int:
         """How many items it has, hidden ones included. Where any were posted, only posted ones count."""
         return self.posted - self._deleted[True] if has_catalogue else len(self.ids.rows) - sum(self._deleted)
-
-    def members(self, has_catalogue: bool) -> Array:
-        """Which rows hold an item of the catalogue, hidden or not."""
-        table = self.table[: len(self.ids.names)]
-        is_there = (table["status"] == LIVE) | (table["status"] == HIDDEN)
-        return is_there & table["is_posted"] if has_catalogue else is_there  # type: ignore[no-any-return]
 
     def put(self, row: int, item: Item, is_posting: bool, is_moderation: bool) -> None:
         entry = self.table[row]
