@@ -10,22 +10,11 @@ import coawilda.recommender
 from coawilda import Config, Interaction, Item, Recommender
 from coawilda.errors import InputError
 from coawilda.events import UserDeletion
-from tests.support.events import START, mixed_events
+from tests.support.events import START, mixed_events, unruly_events
+from tests.support.library import CRAMPED, fed, reloaded
 from tests.support.toy_models import Latest
 
-ROOMY, CRAMPED = Config(), Config(max_users=16, max_items=48, max_history=5, max_seen=8, max_event_ids=3)
-
-
-def reloaded(recommender):
-    file = io.BytesIO()
-    recommender.save(file)
-    return Recommender.load(file)
-
-
-def fed(events, config=None):
-    recommender = Recommender(config=config)
-    recommender.apply(events)
-    return recommender
+ROOMY = Config()
 
 
 def lists(recommender):
@@ -36,10 +25,10 @@ def test_the_docstring_example():
     assert doctest.testmod(coawilda.recommender) == (0, 5)
 
 
-@settings(max_examples=12, deadline=None, derandomize=True)
+@settings(max_examples=6, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6), st.sampled_from([ROOMY, CRAMPED]))
 def test_batching_snapshots_and_reads_never_change_the_state(seed, config):
-    events, chance = mixed_events(1200, seed), random.Random(seed)
+    events, chance = unruly_events(900, seed), random.Random(seed)
     whole, pieces = fed(events, config), Recommender(config=config)
     while events:
         size = chance.choice([1, 2, 7, 150])
@@ -161,7 +150,7 @@ def test_settings_that_shape_no_learning_keep_what_was_learned():
 
 
 def test_a_snapshot_of_another_learned_format_opens_with_its_facts(monkeypatch):
-    original, file = fed(mixed_events(600)), io.BytesIO()
+    original, file = fed(unruly_events(600)), io.BytesIO()
     original.save(file)
     monkeypatch.setattr(coawilda.recommender, "LEARNED_FORMAT", 99)
     later = Recommender.load(file)
@@ -182,11 +171,13 @@ def test_a_failed_save_keeps_the_earlier_file(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("model", ["blend", "factor", Latest])
 def test_testing_in_a_batch_ranks_and_learns_as_asking_before_each_event_does(model):
-    events, one_by_one, ranks = mixed_events(1500), Recommender(model), {}
+    events, one_by_one, ranks = unruly_events(1000), Recommender(model), {}
     for place, event in enumerate(events):
-        if isinstance(event, Interaction) and place % 3:
-            is_retry = one_by_one.is_duplicate(event)
-            ranks[place] = 0 if is_retry else one_by_one.rank(event.user_id, event.item_id, 50) or 0
+        if isinstance(event, Interaction) and event.item_id and place % 3:
+            listed = one_by_one.recommend(event.user_id, 50, context=event.context).item_ids
+            rank = listed.index(event.item_id) + 1 if event.item_id in listed else None
+            assert event.context or one_by_one.rank(event.user_id, event.item_id, 50) == rank
+            ranks[place] = 0 if one_by_one.is_duplicate(event) else rank or 0
         one_by_one.apply([event])
     batched = Recommender(model)
     assert batched.test_then_apply(events, list(ranks), 50).tolist() == list(ranks.values())

@@ -5,7 +5,7 @@ PROGRAM = """
 import gc, io
 from numba.core.dispatcher import Dispatcher
 from coawilda import Config, Interaction, Item, Recommender
-from tests.support.events import START, mixed_events
+from tests.support.events import START, unruly_events
 
 def compiled():
     kernels = [found for found in gc.get_objects() if isinstance(found, Dispatcher)]
@@ -15,7 +15,7 @@ recommender = Recommender(config=Config(max_items=1500))
 recommender.warm_up()
 before = compiled()
 recommender.apply(Item(f"x{n}", f"Widget {n}", categories=("c",), timestamp=int(START)) for n in range(1400))
-recommender.apply(mixed_events(3000))
+recommender.apply(unruly_events(3000))
 file = io.BytesIO()
 recommender.save(file)
 recommender = Recommender.load(file)
@@ -25,6 +25,8 @@ for options in ({"cursor": cursor}, {"category": "c", "diversity": 0.5}, {"expla
     recommender.recommend("u1", recent_items=["x1"], **options)
     recommender.similar("x800", **options)
     recommender.trending(**options)
+recommender.recommend("u1", only_seen=True, seen_types=["purchase"], context={"device": "phone"})
+recommender.recommend("u1", candidates=["x1", "x1000", "/junk/2999", "unknown"], ranker="newest")
 recommender.rank("u1", "x5", None)
 print(len(before), compiled() - before)
 """
