@@ -12,6 +12,7 @@ from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows, record_type
 HISTORY = 32
 FOLLOWING = 8
 MOST_NEGATIVES = 96
+PAUSE = 1800.0  # seconds; a longer one ends a session
 
 # One positive interaction, with the facts as they stood just before it. Signals also get a step, with a negative
 # `weight` and no `gain`, when a liking is taken back.

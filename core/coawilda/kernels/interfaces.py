@@ -33,9 +33,12 @@ def compiled(
     """`state` is a struct. A method that its class lacks is taken from `defaults`."""
     owner = type(state.fields if IS_COMPILING else state)
     functions = [getattr(owner, name, None) or getattr(defaults, name) for name in _methods(interface)]
-    if IS_COMPILING:
+    if IS_COMPILING and "methods" in vars(state):  # looking them up by numba's types is slow
+        functions = state.methods
+    elif IS_COMPILING:
         kind, make = numba.typeof(state), state.plan.add_callback if isinstance(state, Planned) else _callback
         functions = [make(getattr(each, "py_func", each), _signature(each, kind, examples)) for each in functions]
+        state.methods = functions
     return interface(state, *functions)
 
 

@@ -5,8 +5,8 @@ A slot is any record with an `item_row` first and a float32 `weight`, where 0 ma
 
 import numpy as np
 
-from coawilda.kernels.arrays import Array
-from coawilda.kernels.jit import inline
+from coawilda.kernels.arrays import Array, Floats, Record, Rows, record_type
+from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.ragged import Lists, Ragged, move_to_end, room_taken
 from coawilda.kernels.simd import trailing_zeros
 
@@ -17,50 +17,71 @@ _FEW_PARTNERS = 32
 _WEIGHT_PER_SLOT = 48
 
 
-@inline
-def strengthen(
-    partners: Lists, row: int, partner: int, weight: np.float32, total: np.float32, most: int, blank: Array
-) -> int:
-    """Add to a partner's weight, and return its place in `partners.values`, or -1 if it is too weak for one.
+# One direction of a pair of items in a history. `is_forward` if `partner` came later, with `apart` items between.
+PAIR = record_type([("row", "i4"), ("partner", "i4"), ("apart", "i2"), ("is_forward", "i2"), ("weight", "f4")])
 
-    `total` is all the weight that the row was given, and `blank` holds one free slot.
-    A call takes up to `2 * most` of the room that was made.
+
+@kernel
+def pairs_of(item_row: int, earlier: Rows, later: Rows) -> Array:
+    """An item with each of its neighbours, which come nearest first, both ways. Their weights are left unset."""
+    pairs, count = np.empty(2 * (len(earlier) + len(later)), PAIR), 0
+    for place in range(len(earlier) + len(later)):
+        is_earlier = place < len(earlier)
+        apart = place if is_earlier else place - len(earlier)
+        other, to, back = earlier[apart] if is_earlier else later[apart], pairs[count], pairs[count + 1]
+        to.row, to.partner, to.apart, to.is_forward = other, item_row, apart, is_earlier
+        back.row, back.partner, back.apart, back.is_forward = item_row, other, apart, not is_earlier
+        count += 2 * (other != item_row)
+    return pairs[:count]
+
+
+@kernel
+def strengthen(partners: Lists, pairs: Array, totals: Floats, most: int, blank: Array) -> None:
+    """Add each pair's weight to its row's slot for the partner, unless it is too weak to get one.
+
+    `totals` has all the weight that each row was given, and `blank` holds one free slot. Each row that is named takes
+    up to `2 * most` of the room that was made.
     """
-    span, slots = partners.spans[row], partners.values
-    weakest = -1
-    while True:
-        if span.length:
-            first, matches, least = span.start + _bucket(partner, span.length), 0, 1 << 62
-            for place in range(_BUCKET):  # with no branch, since each would be a coin toss
-                matches |= int(slots[np.uint64(first + place)].item_row == partner) << place
-            if matches:
-                slots[first + trailing_zeros(matches)].weight += weight
-                return int(first + trailing_zeros(matches))
-            for place in range(_BUCKET):  # positive floats order as their bits do
-                bits = np.float32(slots[np.uint64(first + place)].weight).view(np.int32)
-                least = min(least, int(bits) * _BUCKET + place)
-            weakest = first + least % _BUCKET
-            is_deserved = span.length < _FEW_PARTNERS or total > span.length * _WEIGHT_PER_SLOT
-            may_grow = span.length < most and (is_deserved or room_taken(partners) < _SLOT_BUDGET)
-            if slots[weakest].weight == 0 or not may_grow:
-                break
-        _double(partners, row, blank)
-    slot = slots[weakest]
-    if weight < slot.weight:  # a newcomer that cannot take the weakest slot wears it down for the next
-        slot.weight -= weight * np.float32(0.5)
-        return -1
-    slots[weakest] = blank[0]
-    slot.item_row, slot.weight = partner, weight
-    return int(weakest)
+    spans, slots, index = partners.spans, partners.values, 0
+    while index < len(pairs):
+        pair = pairs[index]
+        span = spans[np.uint32(pair.row)]
+        if span.length == 0:
+            _double(partners, pair.row, blank)
+        place = place_of_partner(slots, span, pair.partner)
+        if place >= 0:
+            slots[np.uint64(place)].weight += pair.weight
+            index += 1
+            continue
+        weakest = _weakest(slots, span.start + _bucket(pair.partner, span.length))
+        slot = slots[np.uint64(weakest)]
+        is_deserved = span.length < _FEW_PARTNERS or totals[pair.row] > span.length * _WEIGHT_PER_SLOT
+        if slot.weight > 0 and span.length < most and (is_deserved or room_taken(partners) < _SLOT_BUDGET):
+            _double(partners, pair.row, blank)
+            continue
+        if pair.weight < slot.weight:  # a newcomer that cannot take the weakest slot wears it down for the next
+            slot.weight -= pair.weight * np.float32(0.5)
+        else:
+            slots[np.uint64(weakest)] = blank[0]
+            slot.item_row, slot.weight = pair.partner, pair.weight
+        index += 1
 
 
 @inline
-def weight_between(partners: Lists, row: int, partner: int) -> np.float32:
-    span, weight = partners.spans[row], np.float32(0)
-    first = span.start + _bucket(partner, span.length)
-    for place in range(first, first + min(span.length, _BUCKET)):
-        weight += partners.values[place].weight * np.float32(partners.values[place].item_row == partner)
-    return weight
+def place_of_partner(slots: Array, span: Record, partner: int) -> int:
+    """Where a table that is not empty has a partner, or -1. It takes no branch, since each would be a coin toss."""
+    first, matches = span.start + _bucket(partner, span.length), 0
+    for place in range(_BUCKET):
+        matches |= np.int64(slots[np.uint64(first + place)].item_row == partner) << place
+    return int((first + trailing_zeros(matches | 1 << _BUCKET) + 1) * (matches != 0) - 1)
+
+
+@inline
+def _weakest(slots: Array, first: int) -> int:
+    least = 1 << 62
+    for place in range(_BUCKET):  # positive floats order as their bits do
+        least = min(least, np.int64(np.float32(slots[np.uint64(first + place)].weight).view(np.int32)) * _BUCKET + place)
+    return first + least % _BUCKET
 
 
 @inline
@@ -68,7 +89,7 @@ def _bucket(partner: int, slots: int) -> int:
     return int((np.int64(partner) * 0x9E3779B1 >> 16) & max(slots - _BUCKET, 0))
 
 
-@inline
+@kernel
 def _double(partners: Lists, row: int, blank: Array) -> None:
     span, slots = partners.spans[row], partners.values
     old_start, old_length = span.start, span.length

@@ -4,7 +4,7 @@ import numpy as np
 
 from coawilda.data.catalogue import LIVE
 from coawilda.data.facts import FactArrays
-from coawilda.kernels.arrays import Array, Record, Rows
+from coawilda.kernels.arrays import Array, Rows
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.ragged import values_of
 from coawilda.pipeline.query import Request
@@ -23,35 +23,39 @@ def eligible(facts: FactArrays, closed: Array, request: Request, seen: Array, ro
         for event in values_of(facts.histories.events, request.user_row):
             if request.seen_types[event.type] and feedback[event.type].family == 0:  # a seen item has no bit for it
                 closed[1 + event.item_row] = named
-    for entry in seen:
-        counts = _counts_as_had(entry, request) or closed[1 + entry.item_row] == named
-        if feedback[entry.type].weight < 0 or (counts and not (request.include_seen or request.only_seen)):
-            closed[1 + entry.item_row] = turn
+    types, is_barred = request.seen_types, not (request.include_seen or request.only_seen)
+    for place in range(len(seen)):
+        entry = seen[place]
+        mark = np.uint32(1 + entry.item_row)
+        counts = len(types) == 0 or entry.families & request.seen_families or types[entry.type] or closed[mark] == named
+        if feedback[entry.type].weight < 0 or (counts and is_barred):
+            closed[mark] = turn
         elif counts and entry.count:
-            closed[1 + entry.item_row] = had
+            closed[mark] = had
     for row in request.excluded:
         closed[1 + row] = turn
 
     items, mask, served = facts.items, request.selection.mask, request.served
     oldest, needs_posting = facts.clock[0].now - facts.max_age, facts.totals[0].has_catalogue != 0
-    admitted, count = np.empty(len(rows), np.int32), 0
-    for place in range(len(rows)):
+    for place in range(len(rows) if len(mask) else 0):
         row = np.uint32(rows[place])
-        item, mark = items[row], closed[1 + row]
-        is_allowed = (mark == had if request.only_seen else mark != turn) & (len(mask) == 0 or mask[row])
+        closed[row + 1] = closed[row + 1] if mask[row] else turn
+    for place in range(len(rows) if len(served) else 0):
+        if _holds(served, items[rows[place]].key):
+            closed[1 + rows[place]] = turn
+
+    release_time, expiry_time, only_seen = request.release_time, request.expiry_time, request.only_seen
+    admitted, count = np.empty(len(rows), np.int32), 0
+    for place in range(len(rows)):  # with no branch, since each would be a coin toss
+        row = np.uint32(rows[place])
+        item, last = items[row], closed[np.uint32(row + 1)]
+        is_allowed = (last == had) | ((last != turn) & (not only_seen))
         is_listable = (item.status == LIVE) & (item.is_posted | (not needs_posting))
-        is_current = (item.published <= request.release_time) & (item.expires > request.expiry_time)
+        is_current = (item.published <= release_time) & (item.expires > expiry_time) & (item.born >= oldest)
         admitted[np.uint32(count)] = row
-        count += is_allowed & is_listable & is_current & (item.born >= oldest) & (not _holds(served, item.key))
-        closed[1 + row] = turn
+        count += is_allowed & is_listable & is_current
+        closed[np.uint32(row + 1)] = turn
     return admitted[:count]
-
-
-@inline
-def _counts_as_had(entry: Record, request: Request) -> bool:
-    if len(request.seen_types) == 0:
-        return True
-    return bool(entry.families & request.seen_families != 0 or request.seen_types[entry.type])
 
 
 @inline

@@ -13,7 +13,6 @@ from coawilda.data.facts import FactArrays
 from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows
 from coawilda.kernels.interfaces import Examples
 from coawilda.kernels.jit import jitable, kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.top_k import best, place_of_row, rank_of
 from coawilda.pipeline.eligibility import eligible
 from coawilda.pipeline.query import ANY_REQUEST, Request, query_for
@@ -21,6 +20,7 @@ from coawilda.steps import ANY_QUERY, Query
 
 _WIDTH = 40
 _LARGE, _HUGE = 50_000, 500_000  # catalogues in which ever more items come close to the best
+_SCANNED_SELECTION = 3000  # signals find few of so small a part of the catalogue
 _SCAN_WIDTHS = 8  # up to this many widths of items, scoring all costs no more than choosing some
 
 
@@ -77,9 +77,10 @@ def short_list(facts: FactArrays, closed: Array, scorer: Scorer, request: Reques
     query = query_for(facts, request)
     scorer.prepare(scorer.state, query)
     pool = len(request.selection.rows) if len(request.selection.mask) else query.item_rows
-    width = int(knob(0, _WIDTH)) * (1 + (pool >= _LARGE) + (pool >= _HUGE)) + request.length
+    width = _WIDTH * (1 + (pool >= _LARGE) + (pool >= _HUGE)) + request.length
     width += len(request.served) + len(request.excluded)
-    while pool > _SCAN_WIDTHS * width and not (request.is_reranking or request.only_seen):
+    scanned = _SCANNED_SELECTION if len(request.selection.mask) else 0
+    while pool > max(_SCAN_WIDTHS * width, scanned) and not (request.is_reranking or request.only_seen):
         retrieved = scorer.retrieve(scorer.state, query, request, width)
         candidates = eligible(facts, closed, request, query.seen, retrieved)
         if len(candidates) >= request.length + max(10, request.length // 3):

@@ -8,13 +8,13 @@ import numpy as np
 
 from coawilda.kernels.arrays import Array, Doubles
 from coawilda.kernels.jit import inline
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.numeric import rough_log2
 
 CLASSES = 32
 _OVERALL, _SLOT, _PASSES, _AGE = range(4)
 _EXPECTED, _CLICKS = range(2)
 _PRIOR_CLICKS = 20.0
+_USER_PRIOR_CLICKS = 3.0
 _MEMORY = 20_000.0  # clicks, after which all counts halve so that they can change
 _USER_DEPTH = 128
 
@@ -42,7 +42,7 @@ def user_factor(counts: Doubles, shown: Array) -> float:
     clicks, latest = 0, shown[-_USER_DEPTH:]
     for entry in latest:
         clicks += entry.is_clicked
-    return float((clicks + knob(80, 3)) / (len(latest) * click_rate(counts) + knob(80, 3)))
+    return float((clicks + _USER_PRIOR_CLICKS) / (len(latest) * click_rate(counts) + _USER_PRIOR_CLICKS))
 
 
 @inline

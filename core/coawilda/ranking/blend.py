@@ -10,7 +10,6 @@ from coawilda.data.facts import TOUCH
 from coawilda.errors import InputError
 from coawilda.kernels.arrays import Array, Rows, State, Table
 from coawilda.kernels.interfaces import compiled, interpreted
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.structs import Structs
 from coawilda.models.base import Model
 from coawilda.models.component import Component
@@ -19,7 +18,7 @@ from coawilda.pipeline.pipeline import Scorer, scorer_examples
 from coawilda.ranking.baseline import CLASSES, new_baseline
 from coawilda.ranking.choices import PROGRESS, ChoiceModel
 from coawilda.ranking.clicks import EXAMPLE, INDEX, RING, TALLY, ClickModel
-from coawilda.ranking.exploration import EVIDENCE, LOOP, Exploration, loop_closure
+from coawilda.ranking.exploration import LOOP, Exploration, loop_closure
 from coawilda.ranking.network import new_network, shares_of
 from coawilda.ranking.params import BlendParams
 from coawilda.ranking.scoring import COLUMNS, BlendScorer, Rankers, click_share
@@ -52,16 +51,18 @@ class Blend(Component):
         self.is_compiled = list(self.signals) == list(SIGNALS)
         prior = [weight for signal in self.signals.values() for weight in signal.priors.values()]
         self._bounds = np.cumsum([0, *(len(signal.priors) for signal in self.signals.values())])
+        is_echoed = [signal.is_echoed for signal in self.signals.values() for _ in signal.priors]
+        self._echoed = np.flatnonzero(is_echoed).astype(np.int32)
         self._features, self._active = np.zeros((len(prior), COLUMNS), np.float32), np.zeros(len(prior) + 1, np.int32)
 
         self.choice_network, self.progress = new_network(prior, config.seed), np.zeros(1, PROGRESS)
         self.influence = np.zeros(len(prior), np.float32)
         self.click_network, self.biases = (
-            new_network([weight * knob(100, 0.5) for weight in prior], config.seed),
+            new_network([weight / 2 for weight in prior], config.seed),
             np.zeros((2, CLASSES + 1, 2), np.float32),
         )
         self.tally, self.baseline = np.zeros(1, TALLY), new_baseline()
-        self.loop, self.evidence = np.zeros(1, LOOP), np.zeros(0, EVIDENCE)
+        self.loop, self.evidence = np.zeros(1, LOOP), np.zeros(0, np.float32)
         self._examples, self._index = np.zeros(RING, EXAMPLE), np.zeros(INDEX, np.int32)
         self._example_features = np.zeros((RING, self.click_network.shape[2]), np.int16)
         self._open_list, self._open_showings = np.zeros(LONGEST_LIST, TOUCH), np.zeros(LONGEST_LIST, SHOWING)
@@ -69,7 +70,7 @@ class Blend(Component):
 
     def trainer(self, structs: Structs) -> BlendTrainer:
         """Its arrays, which hold until a table grows. Only if it `is_compiled` can a kernel take them."""
-        scratch, rankers = (self._bounds, self._features, self._active), self._rankers(structs)
+        scratch, rankers = (self._bounds, self._echoed, self._features, self._active), self._rankers(structs)
         if self.is_compiled:
             signals = tuple(compiled_calls(structs.of(signal.arrays(), name)) for name, signal in self.signals.items())
             scorer = compiled(Scorer, structs.of(BlendScorer(signals, *scratch, rankers)), scorer_examples)

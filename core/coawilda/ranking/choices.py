@@ -18,6 +18,8 @@ PROGRESS = record_type([("examples", "i8"), ("turns", "i8", (2,)), ("hits", "i8"
 
 _EXAMPLES_PER_SLOWDOWN = 700  # the gap between examples grows by one step after this many
 _CENTRED_EXAMPLES = 5000
+_AVERAGED_EXAMPLES = 1000  # that the served weights are a mean over, so that no list hangs on the last few
+_SQUARES_KEPT = 0.9998
 _RIVALS = 32
 _EXAMPLES_PER_WEIGHING = 16
 
@@ -40,15 +42,15 @@ def is_due(model: ChoiceModel, kind: int) -> bool:
         return False
     progress.turns[kind] += 1
     effort = max(progress.hits[kind], progress.turns[kind] // 2)  # a turn costs its short list, even for a miss
-    gap = min(1 + effort // int(knob(72, _EXAMPLES_PER_SLOWDOWN)), int(knob(73, model.widest_gap)))
+    gap = min(1 + effort // int(knob(72, _EXAMPLES_PER_SLOWDOWN)), model.widest_gap)
     # Uneven, or a stream with a rhythm, such as view then purchase, could show every example the same beat.
     progress.waits[kind] = gap + (scramble(progress.turns[kind], kind) & 1 if gap > 1 else 0)
     return True
 
 
 @kernel
-def train_on_choice(model: ChoiceModel, kind: int, features: Table, active: Rows, count: int, chosen: int) -> None:
-    """One step on the cross-entropy of the `chosen` column among `count`."""
+def train_on_choice(model: ChoiceModel, kind: int, features: Table, active: Rows, count: int, chosen: int) -> int:
+    """One step on the cross-entropy of the `chosen` column among `count`. Returns how many were ranked above it."""
     progress, network = model.progress[0], model.network
     progress.examples += 1
     progress.hits[kind] += 1
@@ -63,9 +65,12 @@ def train_on_choice(model: ChoiceModel, kind: int, features: Table, active: Rows
 
     shares = np.zeros(-(-count // BLOCK) * BLOCK, np.float32)
     add_scores(weights, features, active, 1.0, shares)
+    above = 0
+    for place in range(count):
+        above += shares[place] > shares[chosen]
     softmax(shares[:count])
     # Rivals are drawn at even steps through the softmax, which is unbiased and spares most of them a backward pass.
-    reach, drawn, rivals = random_unit(progress.examples, 0), 0, int(knob(74, _RIVALS))
+    reach, drawn, rivals = random_unit(progress.examples, 0), 0, _RIVALS
     for place in range(count):
         reach += shares[place] * rivals
         error = np.float32((int(reach) - drawn) / rivals - (place == chosen))
@@ -78,8 +83,9 @@ def train_on_choice(model: ChoiceModel, kind: int, features: Table, active: Rows
         backward(network, example, error)
         if place == chosen and progress.examples % _EXAMPLES_PER_WEIGHING == 0:
             _weigh(model, features, active, count, chosen, example)
-    pace = max(1 / knob(75, 1000), knob(76, 6) / (progress.examples + knob(76, 6) - 1))
-    descend(network, model.rate * knob(77, 1), knob(78, 0.9998), pace)
+    pace = max(1 / knob(75, _AVERAGED_EXAMPLES), 6 / (progress.examples + 5))
+    descend(network, model.rate, _SQUARES_KEPT, pace)
+    return above
 
 
 @inline

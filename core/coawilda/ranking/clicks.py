@@ -32,10 +32,20 @@ TALLY = record_type(
         ("delay", "f8"),  # in examples: nine clicks in ten come sooner than this after their impression
         ("prompted", "f8"),  # recent likings that followed from an impression
         ("unprompted", "f8"),
+        ("last_list", "f8"),  # its time
+        ("rush", "f8"),  # the running share of lists that came hard on the one before
     ]
 )
 _UNIT = 1000  # features are kept in 16 bits, as multiples of its inverse
 _BATCH = 32
+_RATE = 0.05
+_SQUARES_KEPT = 0.9998
+_AVERAGED_UPDATES = 200
+_REPLAYS = 10.0  # times that an example is trained on at first
+_CLICKS_PER_SLOWDOWN = 30_000
+_EVIDENCE = 100  # clicks on lists with which this model has half the say
+_UNPROMPTED_SAY = 0.05  # of a liking that followed from no impression, against one that did
+_BUSY_GAP = 0.5  # seconds between lists; a site that shows them faster has more than enough examples
 _MEMORY = 5000.0  # in likings
 
 
@@ -54,7 +64,7 @@ class ClickModel(NamedTuple):
 def share_of_clicks(tallies: Array) -> float:
     """How much of a list's score this model gives. It grows with the evidence, and falls if few pages report."""
     tally = tallies[0]
-    return float(tally.prompted / (tally.prompted + knob(90, 0.05) * tally.unprompted + knob(91, 30)))
+    return float(tally.prompted / (tally.prompted + _UNPROMPTED_SAY * tally.unprompted + knob(91, _EVIDENCE)))
 
 
 @inline
@@ -65,10 +75,18 @@ def count_liking(model: ClickModel, prompted: int, unprompted: int) -> None:
 
 
 @inline
+def count_list(model: ClickModel, time: float) -> None:
+    tally = model.tally[0]
+    tally.rush += ((abs(time - tally.last_list) < _BUSY_GAP) - tally.rush) / 500
+    tally.last_list = time
+
+
+@inline
 def is_sampled(model: ClickModel, user_row: int) -> bool:
     """Whether to take examples from this user for now. Fewer are needed once many are had, or if none is clicked."""
     tally = model.tally[0]
-    gap = min(1 + max(tally.positives // int(knob(92, 10_000)), tally.written // (100 * tally.positives + 2000)), 64)
+    gap = 1 + max(tally.positives // _CLICKS_PER_SLOWDOWN, tally.written // (100 * tally.positives + 2000))
+    gap = min(gap * (1 + int(tally.rush > 0.9) * min(tally.written // 4000, 15)), 64)
     return bool(scramble(user_row, tally.written >> 14) % gap == 0)
 
 
@@ -103,7 +121,7 @@ def show_example(model: ClickModel, place: int, state: int, slot: int, length: i
     example.state, example.slot = state, min(slot, CLASSES - 1)
     example.length = min(int(4 * np.log2(length)), CLASSES - 1)
     tally.positives += state == CLICKED
-    tally.owed += max(knob(93, 4) / (1 + tally.positives / knob(94, 10_000)), 0.5)
+    tally.owed += max(knob(93, _REPLAYS) / (1 + tally.positives / knob(94, _CLICKS_PER_SLOWDOWN)), 0.5)
 
 
 @inline
@@ -124,26 +142,26 @@ def train_on_clicks(model: ClickModel, width: int, newest: int) -> None:
     span = end - max(tally.written - RING, 0)
     if tally.positives == 0 or span <= 0:
         tally.owed = 0
+    if tally.updates == 0:
+        biases[0, CLASSES, 0] = np.log((tally.positives + 1) / (tally.written + 20))
+    values, examples = model.values, model.examples
     weights, example = network[LEARNING], np.zeros((2, network.shape[2]), np.float32)
-    batch = int(knob(95, _BATCH))
-    while tally.owed >= batch:
-        tally.owed, tally.updates = tally.owed - batch, tally.updates + 1
-        for draw in range(batch):
+    while tally.owed >= _BATCH:
+        tally.owed, tally.updates = tally.owed - _BATCH, tally.updates + 1
+        for draw in range(_BATCH):
             back = span * random_unit(tally.updates + (model.seed << 31), draw) ** knob(
                 96, 1.5
             )  # newer ones more often
             place = (end - 1 - int(back)) % RING
-            shown = model.examples[place]
+            shown = examples[place]
             if shown.state < PASSED:
                 continue
-            drift = np.float32(1 / min(tally.updates * batch, 20_000))
+            drift = np.float32(1 / min(tally.updates * _BATCH, 20_000))
             for start in range(0, weights.shape[1], 16):
-                centred = load(model.values, (place, start), 16) * (1 / _UNIT) - load(weights, (CENTRE, start), 16)
+                centred = load(values, (place, start), 16) * (1 / _UNIT) - load(weights, (CENTRE, start), 16)
                 store(weights, (CENTRE, start), load(weights, (CENTRE, start), 16) + drift * centred)
                 store(example, (0, start), centred)
             example[0, width] = 1
-            prior = np.log((tally.positives + 1) / (tally.written + 20)) * (draw == 0 and tally.updates == 1)
-            biases[0, CLASSES, 0] += prior
             logit = (
                 forward(network, example)
                 + biases[0, CLASSES, 0]
@@ -155,8 +173,8 @@ def train_on_clicks(model: ClickModel, width: int, newest: int) -> None:
             for kind, its_class in ((0, int(shown.slot)), (1, int(shown.length))):
                 biases[kind, its_class, 1] = 0.9999 * biases[kind, its_class, 1] + error * error
                 biases[kind, its_class, 0] -= 0.05 * error / np.sqrt(biases[kind, its_class, 1] + 1)
-        pace = max(1 / knob(97, 200), 6 / (tally.updates + 5))
-        descend(network, knob(98, 0.05), knob(99, 0.9998), pace)
+        pace = max(1 / knob(97, _AVERAGED_UPDATES), 6 / (tally.updates + 5))
+        descend(network, knob(98, _RATE), _SQUARES_KEPT, pace)
 
 
 @inline

@@ -16,15 +16,28 @@ from coawilda.kernels.numeric import ONE, random_below, rough_log2, scramble
 from coawilda.kernels.structs import struct
 from coawilda.steps import Selection
 
-LOOP = record_type([("luck", "f8"), ("choices", "f8"), ("users", "i8")])
-EVIDENCE = record_type([("expected", "f4"), ("choices", "f4")])
+LOOP = record_type(
+    [
+        ("choices", "f8"),  # recent ones
+        ("luck", "f8"),  # the sum of their items' noise, in standard deviations
+        ("tagged", "f8"),  # those that named the list, reported as shown, that they came from
+        ("foreseen", "f8"),  # the running share of new choices that the ranker had near the top
+        ("users", "i8"),
+    ]
+)
 _MEMORY = 2000.0  # in choices
+_FULL_LUCK = 0.3  # the mean luck at which the loop counts as closed
+_PROBE = 0.06  # the noise that is always there, to measure by
+_SUSPICIOUS = 0.85  # to foresee more than this share of choices suggests a closed loop, and the probe grows
+_STRONG_PROBE = 0.5
+_NOISE = 1.4  # in a closed loop with no impressions
+_BONUS = 0.35  # for an item never shown, in a closed loop with impressions
 
 
 @struct
 class Exploration(NamedTuple):
-    loop: Array  # the summed luck of recent choices, their number, and how many users there have been
-    evidence: Array  # by item: the clicks expected from its impressions, and the times it was chosen without one
+    loop: Array
+    evidence: Floats  # by item: the clicks expected from its impressions
     seed: int
 
 
@@ -32,7 +45,7 @@ class Exploration(NamedTuple):
 def loop_closure(loop: Array) -> float:
     """From 0, if lists cause none of the choices, to 1. Luck within two standard errors of none counts as none."""
     luck, choices = loop[0].luck, loop[0].choices + 1
-    return float(min(max(luck - 2 * np.sqrt(choices), 0.0) / choices / knob(110, 0.3), 1.0))
+    return float(min(max((luck - 2 * np.sqrt(choices)) / _FULL_LUCK, loop[0].tagged) / choices, 1.0))
 
 
 @inline
@@ -43,11 +56,16 @@ def draw_key(exploration: Exploration, user_key: int, serial: int) -> int:
 
 
 @inline
-def count_choice(exploration: Exploration, key: int, item_row: int, was_prompted: bool) -> None:
+def count_choice(exploration: Exploration, key: int, item_row: int, is_tagged: bool) -> None:
     loop, keep = exploration.loop[0], 1 - 1 / _MEMORY
     loop.luck = keep * loop.luck + (_uniform(np.uint32(key), np.uint32(item_row)) - 0.5) * np.sqrt(12.0)
     loop.choices = keep * loop.choices + 1
-    exploration.evidence[item_row].choices += not was_prompted
+    loop.tagged = keep * loop.tagged + is_tagged
+
+
+@inline
+def count_foresight(exploration: Exploration, was_foreseen: bool) -> None:
+    exploration.loop[0].foreseen += (was_foreseen - exploration.loop[0].foreseen) / 50
 
 
 @jitable
@@ -58,15 +76,14 @@ def add_exploration(
 
     Without them only noise can keep a user from getting the same list again and again, so there is much more of it.
     """
-    closure = loop_closure(exploration.loop)
-    noise = np.float32(
-        strength * (knob(111, 0.15) + closure * (informed * knob(112, 0.2) + (1 - informed) * knob(113, 1.5)))
-    )
-    bonus = np.float32(strength * closure * (informed * knob(114, 0.3) + (1 - informed) * knob(115, 0.0)))
-    doubts, per_click = np.empty(len(candidates), np.float32), np.float32(knob(116, 1.0))
+    closure, evidence = loop_closure(exploration.loop), exploration.evidence
+    suspicion = min(max(exploration.loop[0].foreseen - _SUSPICIOUS, 0.0) * 10, 1.0)
+    blind = max(suspicion * _STRONG_PROBE, closure * knob(113, _NOISE))
+    noise = np.float32(strength * (knob(111, _PROBE) + (1 - informed) * blind))
+    bonus = np.float32(strength * closure * informed * knob(114, _BONUS))
+    doubts = np.empty(len(candidates), np.float32)
     for place in range(len(candidates)):
-        evidence = exploration.evidence[np.uint32(candidates[place])]
-        doubts[place] = per_click * evidence.expected + np.float32(knob(117, 0.0)) * evidence.choices
+        doubts[place] = evidence[np.uint32(candidates[place])]
     for place in range(len(candidates)):
         gumbel = -rough_log2(-rough_log2(_uniform(np.uint32(key), np.uint32(candidates[place])))) * np.float32(0.693)
         scores[place] += (noise * min(gumbel, np.float32(6)) + bonus) / np.sqrt(ONE + doubts[place])
@@ -76,7 +93,7 @@ def add_exploration(
 def random_rows(exploration: Exploration, key: int, selection: Selection, item_rows: int, width: int) -> Rows:
     """Candidates that no signal would retrieve, since nothing is known of them."""
     pool = len(selection.rows) if len(selection.mask) else item_rows
-    rows = np.empty(int(width * knob(118, 1.0) * loop_closure(exploration.loop)) if pool else 0, np.int32)
+    rows = np.empty(int(width * loop_closure(exploration.loop)) if pool else 0, np.int32)
     for place in range(len(rows)):
         drawn = random_below(pool, key, place)
         rows[place] = selection.rows[drawn] if len(selection.mask) else drawn

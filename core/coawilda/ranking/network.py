@@ -9,7 +9,6 @@ import numpy as np
 
 from coawilda.kernels.arrays import Floats, Rows, Table
 from coawilda.kernels.jit import inline, jitable
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.numeric import ONE, ZERO
 from coawilda.kernels.simd import load, maximum, spread, store, total
 
@@ -22,6 +21,7 @@ LEARNING, SERVING, _SQUARES, _GRADIENT = range(4)
 BLOCK = 32  # candidates that are scored together
 _LANES = 16
 _START = 0.2
+_FIRST_SQUARES = 0.01
 _LIMIT = np.float32(100)
 
 
@@ -30,7 +30,7 @@ def new_network(prior: Sequence[float], seed: int) -> Floats:
     width = -(-max(len(prior) + 1, HIDDEN) // _LANES) * _LANES
     network = np.zeros((4, CENTRE + 1, width), np.float32)
     network[:_SQUARES, :HIDDEN, : len(prior)] = np.random.default_rng(seed).normal(
-        0, knob(70, _START), (HIDDEN, len(prior))
+        0, _START, (HIDDEN, len(prior))
     )
     network[:_SQUARES, _LINEAR, : len(prior)] = prior
     return network
@@ -93,7 +93,7 @@ def descend(network: Floats, rate: float, keep: float, pace: float) -> None:
     """One AdaGrad step, whose sums `keep` this share so that learning never stops. Serving follows at this `pace`."""
     weights, serving, squares, gradient = network[LEARNING], network[SERVING], network[_SQUARES], network[_GRADIENT]
     step, kept, follow = np.float32(rate), np.float32(keep), np.float32(pace)
-    floor = np.float32(knob(71, 0.01))
+    floor = np.float32(_FIRST_SQUARES)
     for row in range(CENTRE + 1):
         for column in range(weights.shape[1]):
             slope, gradient[row, column] = gradient[row, column], ZERO

@@ -7,7 +7,6 @@ from numba import literal_unroll
 
 from coawilda.kernels.arrays import Array, Floats, Rows, Table
 from coawilda.kernels.jit import inline, jitable, kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.numeric import copy_rows
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import place_of_row
@@ -16,8 +15,9 @@ from coawilda.ranking.choices import ChoiceModel
 from coawilda.ranking.clicks import ClickModel, share_of_clicks
 from coawilda.ranking.exploration import Exploration, add_exploration, draw_key, random_rows
 from coawilda.ranking.network import BLOCK, SERVING, add_scores
-from coawilda.steps import Query
+from coawilda.steps import HISTORY, PAUSE, Query
 
+_LEAST_REACH, _MOST_REACH = 0.35, 1.5
 COLUMNS = 65 * BLOCK  # candidates whose features are worked out together; not a power of two, for the cache's sake
 
 
@@ -31,6 +31,7 @@ class Rankers(NamedTuple):
 class BlendScorer(NamedTuple):
     signals: Any  # a tuple of `SignalCalls`
     bounds: Array  # where each signal's features begin
+    echoed: Rows  # the features of signals that are `is_echoed`
     table: Table  # scratch: the features of the latest candidates
     active: Rows  # scratch: which of its lines were filled, and last, how many
     rankers: Rankers
@@ -43,9 +44,9 @@ class BlendScorer(NamedTuple):
     def retrieve(self, query: Query, request: Request, width: int) -> Rows:
         signals, number = self.signals, 0
         rows = _explored_rows(self.rankers, request, query.item_rows, width)
+        widths = _widths(self.rankers.choices.influence, self.bounds, width, len(query.history))
         for signal in literal_unroll(signals):
-            reach = _reach(self.rankers.choices.influence, self.bounds, number) if len(query.history) > 2 else 1.0
-            rows = _joined(rows, signal.retrieve(signal.state, query, request.selection, int(width * reach)))
+            rows = _joined(rows, signal.retrieve(signal.state, query, request.selection, _at(widths, number)))
             number += 1
         return rows
 
@@ -67,21 +68,21 @@ def describe(scorer: BlendScorer, query: Query, candidates: Rows) -> Rows:
         count = _activate(active, count, bounds, number, lines)
         number += 1
     active[-1] = count
-    _blank_session(query, candidates, features, bounds)
+    if query.include_seen:
+        _blank_echoes(query, candidates, features, scorer.echoed)
     return active[:count]
 
 
 @kernel
-def _blank_session(query: Query, candidates: Rows, features: Table, bounds: Array) -> None:
-    for back in range(min(len(query.seen), 32) if query.include_seen else 0):
-        entry = query.seen[len(query.seen) - 1 - back]
-        if query.now - entry.time > 1800:
+def _blank_echoes(query: Query, candidates: Rows, features: Table, echoed: Rows) -> None:
+    """For the items of the present session, leave out the features that its own events have raised."""
+    seen = query.seen
+    for back in range(1, min(len(seen), HISTORY) + 1):
+        if query.now - seen[-back].time > PAUSE:
             break
-        place = place_of_row(candidates, entry.item_row)
-        for signal in range(4 if place >= 0 else 0):
-            if int(knob(6, 13)) >> signal & 1:
-                for line in range(bounds[signal], bounds[signal + 1]):
-                    features[line, place] = 0
+        place = place_of_row(candidates, seen[-back].item_row)
+        for line in range(len(echoed) if place >= 0 else 0):
+            features[echoed[line], place] = 0
 
 
 @inline
@@ -121,15 +122,24 @@ def _explored_rows(rankers: Rankers, request: Request, item_rows: int, width: in
 
 
 @kernel
-def _reach(influence: Floats, bounds: Array, number: int) -> float:
-    """How much of a short list a signal may fill: more, the more it has lifted the items that were chosen."""
-    own = total = 0.0
-    for each in range(len(bounds) - 1):
-        lift = 0.0
-        for feature in range(bounds[each], bounds[each + 1]):
-            lift += influence[feature]
-        own, total = abs(lift) if each == number else own, total + abs(lift)
-    return min(knob(3, 0.3) + knob(4, 2.5) * own / total, 1.5) if total > 0.1 else 1.0
+def _widths(influence: Floats, bounds: Array, width: int, history_length: int) -> Array:
+    """How much of a short list each signal may fill: more, the more it has lifted the items that were chosen."""
+    lifts, total = np.zeros(len(bounds) - 1), 0.0
+    for number in range(len(lifts)):
+        for feature in range(bounds[number], bounds[number + 1]):
+            lifts[number] += influence[feature]
+        total += abs(lifts[number])
+    widths = np.empty(len(lifts), np.int64)
+    for number in range(len(lifts)):
+        is_known = total > 0.1 and history_length > 2
+        widths[number] = width * (min(_LEAST_REACH + 2.5 * abs(lifts[number]) / total, _MOST_REACH) if is_known else 1)
+    return widths
+
+
+@inline
+def _at(values: Array, number: int) -> int:
+    """numba cannot index an array within an unrolled loop."""
+    return int(values[number])
 
 
 @kernel

@@ -11,7 +11,6 @@ from coawilda.data.facts import FactArrays, time_of
 from coawilda.data.histories import is_recorded, place_of
 from coawilda.kernels.arrays import Array, Doubles, Record, Rows
 from coawilda.kernels.jit import inline, jitable, kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.ragged import values_of
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import place_of_row
@@ -26,19 +25,19 @@ from coawilda.ranking.clicks import (
     add_example,
     click_example,
     count_liking,
+    count_list,
     find_example,
     is_sampled,
     show_example,
     train_on_clicks,
 )
-from coawilda.ranking.exploration import count_choice, draw_key
+from coawilda.ranking.exploration import count_choice, count_foresight, draw_key
 from coawilda.ranking.scoring import BlendScorer, describe
-from coawilda.steps import Outcome, Query, Steps
+from coawilda.steps import PAUSE, Outcome, Query, Steps
 
 LONGEST_LIST = 128
 _LIST_LENGTH = 10  # of the list whose candidates an example is chosen among
 _MOST_RIVALS = 500  # a short list of twice as many is thinned
-_PAUSE = 1800.0  # a user who was idle for longer is arriving, not in a session
 
 
 @struct
@@ -76,7 +75,7 @@ class BlendTrainer(NamedTuple):
         if len(steps):
             _learn(self.scorer.state, steps)
             if steps[0].weight > 0:
-                _count_liking(self, facts, steps[0])
+                _count_liking(self, facts, steps[0], touches[0].list_key != 0)
 
 
 @inline
@@ -101,8 +100,7 @@ def _train_on_liking(
         return
     if showing_behind(values_of(facts.exposures.shown, touch.user_row), touch.item_row, time) >= 0:
         return  # it was chosen from a list, which trains the other ranker
-    kind = IN_SESSION if len(seen) and facts.clock[0].present - seen[-1].time < _PAUSE else ARRIVING
-    kind = kind if knob(5, 1) else 0
+    kind = IN_SESSION if len(seen) and facts.clock[0].present - seen[-1].time < PAUSE else ARRIVING
     may_be_early = facts.totals[0].impressions > 0 and is_sampled(rankers.clicks, touch.user_row)
     is_example = is_due(rankers.choices, kind)
     if not (is_example or may_be_early):
@@ -111,23 +109,27 @@ def _train_on_liking(
     request = request_before(facts, touch, _LIST_LENGTH, serial, received, True)
     if is_example:
         query, candidates = short_list(facts, closed, trainer.scorer, request)
-        place = place_of_row(candidates, touch.item_row)
+        place, above = place_of_row(candidates, touch.item_row), _LIST_LENGTH
         if place >= 0 and len(candidates) > 1:
             stride = max(1, len(candidates) // _MOST_RIVALS)
             rivals = candidates[place % stride :: stride].copy()
             active = describe(scorer, query, rivals)
-            train_on_choice(rankers.choices, kind, scorer.table, active, len(rivals), place // stride)
+            above = train_on_choice(rankers.choices, kind, scorer.table, active, len(rivals), place // stride)
+        if len(candidates) > 4 * _LIST_LENGTH and place_of(seen, touch.item_row) < 0:
+            count_foresight(rankers.exploration, above < _LIST_LENGTH)
     else:
         query = query_for(facts, request)
         trainer.scorer.prepare(scorer, query)
     if may_be_early:  # once the click is learned, its features would give it away
-        active = describe(scorer, query, np.full(1, touch.item_row, np.int32))
+        chosen = np.empty(1, np.int32)
+        chosen[0] = touch.item_row
+        active = describe(scorer, query, chosen)
         place = add_example(rankers.clicks, touch.user_row, touch.item_row, scorer.table, active, np.int64(0))
         rankers.clicks.examples[place].state = EARLY
 
 
 @jitable
-def _count_liking(trainer: BlendTrainer, facts: FactArrays, step: Record) -> None:
+def _count_liking(trainer: BlendTrainer, facts: FactArrays, step: Record, is_tagged: bool) -> None:
     rankers, is_prompted = trainer.scorer.state.rankers, step.clicked_slot >= 0
     if is_prompted:
         shown = values_of(facts.exposures.shown, step.user_row)
@@ -139,7 +141,7 @@ def _count_liking(trainer: BlendTrainer, facts: FactArrays, step: Record) -> Non
     if (step.fresh or is_prompted) and not step.is_late:
         count_liking(rankers.clicks, int(is_prompted), int(not is_prompted))
         key = draw_key(rankers.exploration, facts.users[step.user_row].key, step.serial - 1)
-        count_choice(rankers.exploration, key, step.item_row, is_prompted)
+        count_choice(rankers.exploration, key, step.item_row, is_prompted and is_tagged)
         rankers.exploration.loop[0].users = max(rankers.exploration.loop[0].users, step.user_row)
 
 
@@ -149,6 +151,7 @@ def _close_list(trainer: BlendTrainer, facts: FactArrays, serial: int) -> None:
     touches, showings, clicks = trainer.open_list[:length], trainer.open_showings[:length], scorer.rankers.clicks
     user_row, time = touches[0].user_row, touches[0].time
     trainer.open_length[0] = 0
+    count_list(clicks, time)
     if is_sampled(clicks, user_row) and lateness(facts.clock[0], time) == 0:
         query, rows = _before_list(facts, touches, showings, serial)
         trainer.scorer.prepare(scorer, query)
@@ -170,10 +173,11 @@ def _close_list(trainer: BlendTrainer, facts: FactArrays, serial: int) -> None:
         passes = 0 if showing.earlier_clicked else np.int64(showing.earlier_count)
         classes = classes_of(np.int64(showing.slot), passes, time - facts.items[row].born)
         expected = count_impression(trainer.baseline, classes, user)
-        scorer.rankers.exploration.evidence[row].expected += expected
+        scorer.rankers.exploration.evidence[row] += expected
         if showing.was_clicked:
             count_click(trainer.baseline, classes)
             count_liking(clicks, 1, -1)
+            scorer.rankers.exploration.loop[0].tagged += touches[column].list_key != 0
         _observe(scorer, Outcome(row, float(time), expected, 1.0 * showing.was_clicked))
 
 

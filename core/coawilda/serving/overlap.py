@@ -10,12 +10,12 @@ from coawilda.kernels.jit import kernel
 from coawilda.learning.runtime import Runtime
 from coawilda.pipeline.diversity import Likeness
 from coawilda.ranking.blend import Blend
-from coawilda.serving.similar import _WEIGHTS, _shared_topics, likeness
+from coawilda.serving.similar import WEIGHTS, likeness, shared_topics
 from coawilda.signals.covisits import CovisitArrays
 from coawilda.signals.terms import TermArrays
 
 _SIGNALS = ("text", "categories", "covisits")
-_MEASURE_WEIGHTS = np.array([_WEIGHTS[name] for name in (*_SIGNALS, "topics")], np.float32)
+_MEASURE_WEIGHTS = np.array([WEIGHTS[name] for name in (*_SIGNALS, "topics")], np.float32)
 _by_terms, _by_covisits = TermArrays.likeness, CovisitArrays.likeness
 
 
@@ -34,7 +34,7 @@ def _by_any_model(runtime: Runtime, row: int, others: Rows) -> Floats:
     total: Floats = np.concatenate(list(tables.values())).sum(axis=0, dtype=np.float32)
     if "categories" not in tables and (item := stored(row)) and (own := set(item.categories)):
         is_apart = [other is None or own.isdisjoint(other.categories) for other in map(stored, others.tolist())]
-        total += _WEIGHTS["categories"] * ~np.array(is_apart)
+        total += WEIGHTS["categories"] * ~np.array(is_apart)
     return total
 
 
@@ -48,7 +48,7 @@ def _by_blend(
         _by_terms(text, rows, others),
         _by_terms(categories, rows, others),
         _by_covisits(covisits, rows, others),
-        _shared_topics(mixtures, rows, others),
+        shared_topics(mixtures, rows, others),
     )
     for measure in range(len(tables)):
         table = tables[measure]

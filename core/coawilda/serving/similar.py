@@ -18,7 +18,7 @@ from coawilda.ranking.blend import Blend
 from coawilda.steps import STRANGER, Query
 
 # How much each measure counts. Topics and categories are coarse beside shared words and shared readers.
-_WEIGHTS = {"topics": knob(120, 0.25), "categories": knob(121, 0.3), "covisits": knob(122, 1), "text": knob(123, 1)}
+WEIGHTS = {"topics": knob(120, 0.25), "categories": knob(121, 0.3), "covisits": knob(122, 1), "text": knob(123, 1)}
 
 
 def likeness(runtime: Runtime, rows: Rows, others: Rows) -> dict[str, Table]:
@@ -29,8 +29,8 @@ def likeness(runtime: Runtime, rows: Rows, others: Rows) -> dict[str, Table]:
     tables = (
         model.likeness(query, rows, others) if isinstance(model, Blend) else likeness_by(model, query, rows, others)
     )
-    tables["topics"] = _shared_topics(learner.mixtures, rows, others)
-    return {name: table * np.float32(_WEIGHTS[name]) if name in _WEIGHTS else table for name, table in tables.items()}
+    tables["topics"] = shared_topics(learner.mixtures, rows, others)
+    return {name: table * np.float32(WEIGHTS[name]) if name in WEIGHTS else table for name, table in tables.items()}
 
 
 def read_next(runtime: Runtime, request: Request) -> Scored:
@@ -70,7 +70,7 @@ class _Proposer(NamedTuple):
 
 
 @kernel
-def _shared_topics(mixtures: Table, rows: Rows, others: Rows) -> Table:
+def shared_topics(mixtures: Table, rows: Rows, others: Rows) -> Table:
     shared = np.empty((len(rows), len(others)), np.float32)
     for line in range(len(rows)):
         for place in range(len(others)):

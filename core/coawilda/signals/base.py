@@ -26,6 +26,9 @@ class Signal(Component):
     # Each feature's name, and its weight before anything is learned. Features should spread over a few units.
     priors: ClassVar[Mapping[str, float]] = {}
 
+    # Whether a user's own events soon show in its features for the items that they were on. That would not hold for a
+    # guest, whose events are not learned, so the blend leaves such features out for the items of the present session.
+    is_echoed = False
     _items = 0  # the rows that there is room for
 
     def reserve(self, users: int, items: int) -> None:
@@ -129,8 +132,3 @@ def fill(out: Table, feature: int, count: int, value: float | np.float32) -> Non
     """A feature of the user, which is the same for all candidates. The ranker can combine it with the others."""
     for place in range(count):
         out[feature, place] = value
-
-
-@inline
-def is_selected(selection: Selection, row: np.uint32) -> bool:
-    return len(selection.mask) == 0 or bool(selection.mask[row])

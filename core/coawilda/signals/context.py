@@ -13,7 +13,7 @@ from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import ZERO, rough_log2, scramble
 from coawilda.kernels.structs import struct
 from coawilda.models.component import Params
-from coawilda.signals.base import Signal, is_selected
+from coawilda.signals.base import Signal
 from coawilda.steps import Query, Selection, Steps
 
 _CELLS = 1 << 20
@@ -60,7 +60,7 @@ class ContextArrays(NamedTuple):
             for back in range(1, min(4 * width // len(query.context), _LATEST) + 1):
                 row = self.latest[code, (int(self.turns[code]) - back) % _LATEST] - 1
                 rows[count] = row
-                count += row >= 0 and is_selected(selection, np.uint32(row))
+                count += row >= 0 and (len(selection.mask) == 0 or selection.mask[row])
         return rows[:count]
 
     @kernel

@@ -7,9 +7,8 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
 from coawilda.kernels.jit import kernel
-from coawilda.kernels.knobs import knob
-from coawilda.kernels.partners import forget_partners, strengthen, weight_between
-from coawilda.kernels.ragged import Lists, Ragged
+from coawilda.kernels.partners import forget_partners, pairs_of, place_of_partner, strengthen
+from coawilda.kernels.ragged import Lists, Ragged, values_of
 from coawilda.kernels.simd import load, store, vector_of
 from coawilda.kernels.structs import struct
 from coawilda.models.component import Params
@@ -25,6 +24,7 @@ _BACKWARDS = 0.7
 _FULL = 2.0**14  # an item with this much weight halves it all, so that old partners can be overtaken
 _DEPTH = 20  # of the history that a list looks at
 _DISLIKES = 8
+_DAMPING = 0.8
 _FAST_FADE = 0.6  # per step back in it
 _LATEST, _EARLIER, _SQUARES, _DISLIKED = range(4)
 
@@ -40,39 +40,37 @@ class CovisitArrays(NamedTuple):
     def learn(self, steps: Steps) -> None:
         partners, totals = self.partners, self.totals
         for step in steps:
-            pairs = step.history_length + step.following_length if step.gain > 0 else 0
-            for turn in range(2 * pairs):  # each pair both ways
-                is_earlier = turn // 2 < step.history_length
-                apart = turn // 2 if is_earlier else turn // 2 - step.history_length
-                other = step.history[apart] if is_earlier else step.following[apart]
-                row, partner = (other, step.item_row) if turn % 2 else (step.item_row, other)
-                if row == partner:
-                    continue
-                share = (1.0 if is_earlier == (turn % 2 == 1) else _BACKWARDS) * _HALF_APART / (_HALF_APART + apart)
-                weight = np.float32(min(step.gain, 3) * share)
-                totals[row] += weight
-                if totals[row] > _FULL:
-                    totals[row] /= 2
-                    for place in range(partners.spans[row].length):
-                        partners.values[partners.spans[row].start + place].weight /= 2
-                strengthen(partners, row, partner, weight, totals[row], int(knob(10, _MOST_PARTNERS)), _BLANK)
+            if step.gain == 0:
+                continue
+            earlier, later = step.history[: step.history_length], step.following[: step.following_length]
+            pairs = pairs_of(step.item_row, earlier, later)
+            for pair in pairs:
+                share = (1.0 if pair.is_forward else _BACKWARDS) * _HALF_APART / (_HALF_APART + pair.apart)
+                pair.weight = min(step.gain, 3) * share
+                totals[pair.row] += pair.weight
+            strengthen(partners, pairs, totals, _MOST_PARTNERS, _BLANK)
+            if totals[step.item_row] > _FULL:
+                totals[step.item_row] /= 2
+                for slot in values_of(partners, step.item_row):
+                    slot.weight /= 2
 
     @kernel
     def prepare(self, query: Query) -> None:
-        partners, sums, marks = self.partners, self.sums.values, self.sums.marks
+        spans, slots, totals = self.partners.spans, self.partners.values, self.totals
+        sums, marks = self.sums.values, self.sums.marks
         clear(self.sums)
-        liked, fast_fade, slow_fade = min(len(query.history), int(knob(11, _DEPTH))), 1.0, 1.0
+        liked, fast_fade, slow_fade = min(len(query.history), _DEPTH), 1.0, 1.0
         for index in range(liked + min(len(query.dislikes), _DISLIKES)):
             row = query.history[index] if index < liked else query.dislikes[index - liked]
-            damping = (600 / (self.totals[row] + 40)) ** knob(12, 0.8)  # popular items go with everything
+            damping = (600 / (totals[row] + 40)) ** _DAMPING  # popular items go with everything
             strength = query.strengths[index] * damping if index < liked else 0.0
             fast, slow = strength * fast_fade, strength * slow_fade
-            fast_fade, slow_fade = fast_fade * knob(13, _FAST_FADE), slow_fade * self.fade
+            fast_fade, slow_fade = fast_fade * _FAST_FADE, slow_fade * self.fade
             by_weight = vector_of(fast, slow, 0, damping * (index >= liked))
             by_square = vector_of(0, 0, slow * slow, 0)
-            span = partners.spans[row]
+            span = spans[row]
             for place in range(span.start, span.start + span.length):
-                slot = partners.values[np.uint64(place)]
+                slot = slots[np.uint64(place)]
                 partner, weight = np.uint32(slot.item_row), slot.weight
                 reach(marks, partner)
                 store(sums, (partner, 0), load(sums, (partner, 0), 4) + weight * (by_weight + weight * by_square))
@@ -80,22 +78,22 @@ class CovisitArrays(NamedTuple):
 
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
-        sums, rows = self.sums.values, self.sums.rows[: self.sums.count[0]]
+        totals, sums, rows = self.totals, self.sums.values, self.sums.rows[: self.sums.count[0]]
         merits = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
             row = np.uint32(rows[place])
             merit = sums[row, _LATEST] + sums[row, _EARLIER]
-            merits[place] = merit * merit * sums[row, _SQUARES] / (self.totals[row] + np.float32(20))
+            merits[place] = merit * merit * sums[row, _SQUARES] / (totals[row] + np.float32(20))
         return best_reached(merits, rows, selection, 2 * width + query.seen_count // 4)
 
     @kernel
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
-        sums, count = self.sums.values, len(candidates)
+        totals, sums, count = self.totals, self.sums.values, len(candidates)
         for place in range(count):
             row = np.uint32(candidates[place])
             out[0, place], out[1, place] = sums[row, _LATEST], sums[row, _EARLIER]
             out[2, place], out[4, place] = sums[row, _SQUARES], sums[row, _DISLIKED]
-            out[3, place] = self.totals[row] + np.float32(20)
+            out[3, place] = totals[row] + np.float32(20)
         for place in range(count):
             total = out[3, place]
             out[2, place] = log_feature(np.sqrt(out[2, place] / total) * np.float32(1 / 0.03))
@@ -107,12 +105,15 @@ class CovisitArrays(NamedTuple):
 
     @kernel
     def likeness(self, rows: Rows, others: Rows) -> Table:
-        alike = np.empty((len(rows), len(others)), np.float32)
+        spans, slots, totals = self.partners.spans, self.partners.values, self.totals
+        alike = np.zeros((len(rows), len(others)), np.float32)
         for line in range(len(rows)):
-            for place in range(len(others)):
-                row, other = rows[line], others[place]
-                scale = np.sqrt((self.totals[row] + 10) * (self.totals[other] + 10))
-                alike[line, place] = np.sqrt(weight_between(self.partners, row, other) / scale)
+            span = spans[rows[line]]
+            for place in range(len(others) if span.length else 0):
+                found = place_of_partner(slots, span, others[place])
+                if found >= 0:
+                    scale = np.sqrt((totals[rows[line]] + 10) * (totals[others[place]] + 10))
+                    alike[line, place] = np.sqrt(slots[found].weight / scale)
         return alike
 
 
@@ -126,6 +127,7 @@ class Covisits(Signal):
         "beyond popularity": 0.3,
         "disliked items": -1.0,
     }
+    is_echoed = True
     per_item = saved = ("partners", "totals")
 
     def __init__(self, params: Params, config: Config) -> None:
@@ -141,7 +143,7 @@ class Covisits(Signal):
         self._sums.reserve(items)
 
     def make_room(self, steps: int) -> None:
-        self.partners.make_room(steps * (HISTORY + FOLLOWING + 2) * 2 * int(knob(10, _MOST_PARTNERS)))
+        self.partners.make_room(steps * (HISTORY + FOLLOWING + 2) * 2 * _MOST_PARTNERS)
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)

@@ -45,15 +45,15 @@ class ExposureArrays(NamedTuple):
 
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
-        return leaders_of(self.boards, int(knob(60, 2) * width) + len(query.shown), selection.mask)
+        return leaders_of(self.boards, 2 * width + len(query.shown), selection.mask)
 
     @kernel
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
-        shown, count = query.shown, len(candidates)
+        appeal, places, shown, count = self.appeal, self.places, query.shown, len(candidates)
         if self.boards[0].length == 0 and len(shown) == 0:
             return 0
         for place in range(count):
-            item = self.appeal[np.uint32(candidates[place])]
+            item = appeal[np.uint32(candidates[place])]
             for span in range(_SPANS):
                 out[3 * span, place], out[3 * span + 1, place] = item.clicks[span], item.expected[span]
                 out[3 * span + 2, place] = max(query.now - item.time, 0.0) * (-0.693 / _HALF_LIVES[span])
@@ -68,10 +68,10 @@ class ExposureArrays(NamedTuple):
 
         clicks = 0
         for place in range(len(shown)):
-            self.places[shown[place].item_row] = place + 1
+            places[shown[place].item_row] = place + 1
             clicks += shown[place].is_clicked
         for place in range(count):
-            found = self.places[np.uint32(candidates[place])]
+            found = places[np.uint32(candidates[place])]
             out[_USER, place] = out[_USER + 1, place] = out[_USER + 2, place] = out[_USER + 3, place] = ZERO
             if found and not shown[found - 1].is_clicked:
                 entry = shown[found - 1]
@@ -81,7 +81,7 @@ class ExposureArrays(NamedTuple):
                 out[_USER + 2, place] = min(passes, 1.0) * log_feature(86400 / (max(query.now - entry.time, 0.0) + 60))
                 out[_USER + 3, place] = min(passes, 1.0) * log_feature(entry.slot)
         for place in range(len(shown)):
-            self.places[shown[place].item_row] = 0
+            places[shown[place].item_row] = 0
         fill(out, _USER + 4, count, rough_log2((clicks + 1) / (len(shown) + 10) * 10) * 0.7)
         fill(out, _USER + 5, count, log_feature(len(shown)))
         return _USER + 6
@@ -93,7 +93,7 @@ def _standing(item: Record) -> float:
     if item.expected[-1] == 0:
         return 0.0
     clicks = item.clicks[-1] + _PRIOR_CLICKS
-    appeal = rough_log2((clicks + np.sqrt(clicks) * knob(62, 0.5)) / (item.expected[-1] + _PRIOR_CLICKS))
+    appeal = rough_log2((clicks + np.sqrt(clicks) / 2) / (item.expected[-1] + _PRIOR_CLICKS))
     return 1000 + np.floor(8 * (appeal + item.time / _HALF_LIVES[-1]))
 
 

@@ -9,17 +9,15 @@ from coawilda.data.clock import SLACK
 from coawilda.kernels.arrays import Array, Record, Rows, Table, record_type
 from coawilda.kernels.decay import log_count, raised
 from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.leaders import BOARD, drop, leaders_of, promote
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import roughly_best
 from coawilda.models.component import Params
 from coawilda.models.trending import renewed_weight
 from coawilda.signals.base import Signal, fill, log_feature
-from coawilda.steps import Query, Selection, Steps
+from coawilda.steps import PAUSE, Query, Selection, Steps
 
 _MINUTE, _HOUR, _DAY = 60.0, 3600.0, 86400.0
-_PAUSE = 30 * _MINUTE  # a longer one ends a session
 # Half-lives. Those in ticks suit a stream of any pace; those in seconds follow the daily and weekly round.
 _TICKS = (40.0, 600.0, 10_000.0, np.inf)
 _SECONDS = (_HOUR, _DAY, 14 * _DAY)
@@ -66,11 +64,11 @@ class RecencyArrays(NamedTuple):
             for level in range(_LEVELS):
                 before = trace.levels[level]
                 if level < len(_TICKS):
-                    amount = renewed_weight(step, step.gap * _rate(pace) / _TICKS[level] * knob(1, 1))
+                    amount = renewed_weight(step, step.gap * _rate(pace) / _TICKS[level])
                     trace.levels[level] = raised(before, tick / _TICKS[level], amount)
                 else:
                     half_life = _SECONDS[level - len(_TICKS)]
-                    amount = renewed_weight(step, step.gap / half_life * knob(2, 1))
+                    amount = renewed_weight(step, step.gap / half_life)
                     trace.levels[level] = raised(max(before - ahead / half_life, 0), step.time / half_life, amount)
                 for board in range(len(_BOARDS)):
                     if _BOARDS[board] == level and trace.levels[level] != before:
@@ -93,9 +91,9 @@ class RecencyArrays(NamedTuple):
 
     @kernel
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
-        count, tick = len(candidates), self.pace[0].tick
+        traces, count, tick = self.traces, len(candidates), self.pace[0].tick
         for place in range(count):
-            trace = self.traces[np.uint32(candidates[place])]
+            trace = traces[np.uint32(candidates[place])]
             now = max(query.now, trace.touched)
             out[0, place] = (query.now - trace.born) * (1 / _MINUTE)
             out[1, place] = (query.now - trace.touched) * (1 / _MINUTE)
@@ -117,11 +115,11 @@ class RecencyArrays(NamedTuple):
         seen, session = query.seen, 0
         idle = query.now - seen[-1].time if len(seen) else 0.0
         while session < min(len(seen), 64) and (
-            (query.now if session == 0 else seen[-session].time) <= seen[-session - 1].time + _PAUSE
+            (query.now if session == 0 else seen[-session].time) <= seen[-session - 1].time + PAUSE
         ):
             session += 1
-        fill(out, 4 + _LEVELS, count, log_feature(idle / _MINUTE) * knob(7, 1))
-        fill(out, 5 + _LEVELS, count, log_feature(session) * knob(8, 1))
+        fill(out, 4 + _LEVELS, count, log_feature(idle / _MINUTE))
+        fill(out, 5 + _LEVELS, count, log_feature(session))
         fill(out, 6 + _LEVELS, count, log_feature(query.seen_count))
         return 7 + _LEVELS
 
@@ -131,15 +129,17 @@ class Recency(Signal):
 
     priors: ClassVar = {
         "age": -0.3,
-        "idle time": -0.3,
+        "idle time": -0.15,
         "age in events": -0.3,
-        "idle events": -0.3,
-        **{f"popularity over {ticks:g} events": 0.3 for ticks in _TICKS},
+        "idle events": -0.15,
+        **{f"popularity over {ticks:g} events": 0.3 for ticks in _TICKS[:-1]},
+        "popularity of all time": 0.1,
         **{f"popularity over {seconds / _HOUR:g} hours": 0.3 for seconds in _SECONDS},
         "user's idle time": 0.0,
         "user's session": 0.0,
         "user's seen items": 0.0,
     }
+    is_echoed = True
     per_item = ("traces",)
     saved = ("traces", "boards", "pace")
 

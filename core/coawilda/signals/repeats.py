@@ -57,19 +57,20 @@ class RepeatArrays(NamedTuple):
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
         if not query.include_seen:
             return 0
+        habits, places = self.habits, self.places
         seen, overall, events, had = query.seen, self.overall[0], 0, 0
         for place in range(len(seen)):
-            self.places[seen[place].item_row] = place + 1
+            places[seen[place].item_row] = place + 1
             events, had = events + int(seen[place].count), had + (seen[place].count > 0)
         user_rate = (events - had + 2 * (overall.repeats + 1) / (overall.steps + 4)) / (events + 2)
         for feature in range(_FEATURES):
             for place in range(len(candidates)):
                 out[feature, place] = ZERO
         for place in range(len(candidates)):
-            found = self.places[np.uint32(candidates[place])]
+            found = places[np.uint32(candidates[place])]
             if found == 0:
                 continue
-            entry, habit, back = seen[found - 1], self.habits[candidates[place]], len(seen) - found
+            entry, habit, back = seen[found - 1], habits[candidates[place]], len(seen) - found
             hours = max(query.now - entry.time, 0.0) / _HOUR
             usual_log_gap = (habit.log_gaps + 3 * overall.log_gaps / (overall.returns + 1)) / (habit.returns + 3)
             out[0, place] = 1
@@ -84,7 +85,7 @@ class RepeatArrays(NamedTuple):
             out[9, place] = rough_log2(user_rate) * 0.5
             out[10, place] = log_feature(len(seen))
         for place in range(len(seen)):
-            self.places[seen[place].item_row] = 0
+            places[seen[place].item_row] = 0
         return _FEATURES
 
 

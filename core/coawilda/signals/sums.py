@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows, Table, grown
-from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.jit import kernel
 from coawilda.kernels.marks import mark, take_marked
+from coawilda.kernels.simd import spread, store
 from coawilda.kernels.top_k import roughly_best
-from coawilda.signals.base import is_selected
 from coawilda.steps import Selection
 
 
@@ -20,6 +20,8 @@ class SumsArrays(NamedTuple):
 
 
 class Sums:
+    """A line is 1 wide, or a multiple of 4."""
+
     def __init__(self, width: int) -> None:
         values = np.zeros((0, width), np.float32)
         self.arrays = SumsArrays(values, np.zeros(0, np.int64), NO_ROWS, np.zeros(1, np.int64))
@@ -32,14 +34,17 @@ class Sums:
 reach = mark
 
 
-@inline
+@kernel
 def clear(sums: SumsArrays) -> None:
-    for place in range(sums.count[0]):
-        for column in range(sums.values.shape[1]):
-            sums.values[np.uint32(sums.rows[place]), column] = 0
+    values, rows = sums.values, sums.rows
+    for start in range(0, values.shape[1] - 3, 4):
+        for place in range(sums.count[0]):
+            store(values, (np.uint32(rows[place]), start), spread(0, 4))
+    for place in range(sums.count[0] if values.shape[1] == 1 else 0):
+        values[np.uint32(rows[place]), 0] = 0
 
 
-@inline
+@kernel
 def close(sums: SumsArrays) -> None:
     """List the rows that were reached."""
     sums.count[0] = take_marked(sums.marks, sums.rows)
@@ -48,8 +53,11 @@ def close(sums: SumsArrays) -> None:
 @kernel
 def best_reached(merits: Floats, rows: Rows, selection: Selection, count: int) -> Rows:
     """About the best `count` of those rows that are selected and have any merit. It reorders `merits`."""
-    kept, length = np.empty(len(rows), np.int32), 0
+    mask, kept, length = selection.mask, np.empty(len(rows), np.int32), 0
+    for place in range(len(rows) if len(mask) else 0):
+        merits[place] *= mask[np.uint32(rows[place])]
     for place in range(len(rows)):
-        kept[length], merits[length] = rows[place], merits[place]
-        length += (merits[place] > 0) & is_selected(selection, np.uint32(rows[place]))
+        merit = merits[place]
+        kept[np.uint32(length)], merits[np.uint32(length)] = rows[place], merit
+        length += merit > 0
     return roughly_best(merits[:length], kept[:length], count)

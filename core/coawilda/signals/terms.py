@@ -10,8 +10,7 @@ import numpy as np
 
 from coawilda.config import Config
 from coawilda.kernels.arrays import Array, Rows, State, Table
-from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.knobs import knob
+from coawilda.kernels.jit import kernel
 from coawilda.kernels.numeric import ONE, rough_log2
 from coawilda.kernels.ragged import Lists
 from coawilda.kernels.simd import load, spread, store, vector_of
@@ -27,6 +26,10 @@ _PROFILE_UNIT = 2000  # a whole history on one term must fit 16 bits
 _DEPTH, _SHOWN, _DISLIKES = 24, 200, 16  # how much of the user's past a list looks at
 # A query reads the latest of a term's items: more in a larger catalogue, where more items share each term.
 _FEWEST_READ, _ITEMS_PER_READ = 64, 1000
+_FEW = 4  # terms that a short title or a list of categories seldom goes past
+_PRIOR_CLICKS = 2.0  # a term starts as if it had had this many, as expected
+_USER_PRIOR_CLICKS = 0.3
+_MEMORY = 200  # expected clicks, after which a term's counts halve so that they can change
 _PASSED, _CLICKED, _DISLIKED = range(3)
 _EXPECTED, _CLICKS, _LIFT = range(3)
 _LIKED_TERMS, _ANSWERED_TERMS, _OUTCOMES = range(3)
@@ -41,6 +44,7 @@ class TermArrays(NamedTuple):
     # For the prepared query, by slot: the weight in its history, and in what it was shown or disliked.
     liked: Array
     answers: Table
+    compared: Array  # all zeros between calls
     liked_terms: Array
     answered_slots: Array
     sums: SumsArrays
@@ -48,23 +52,25 @@ class TermArrays(NamedTuple):
 
     @kernel
     def observe(self, outcome: Outcome) -> None:
-        self.counts[_OUTCOMES] += self.terms[outcome.item_row, 0].weight > 0
+        terms, appeal = self.terms, self.appeal
+        self.counts[_OUTCOMES] += terms[outcome.item_row, 0].weight > 0
         for index in range(TERMS):
-            term = self.terms[outcome.item_row, index]
+            term = terms[outcome.item_row, index]
             if term.weight == 0:
                 break
             slot, share = term.slot, term.weight / WEIGHT_UNIT
-            keep = 0.5 if self.appeal[slot, _EXPECTED] > 200 else 1.0  # so that it can change
-            expected = keep * self.appeal[slot, _EXPECTED] + share * outcome.expected
-            clicks = keep * self.appeal[slot, _CLICKS] + share * outcome.clicks
-            lift = rough_log2((clicks + knob(50, 2)) / (expected + knob(50, 2)))
-            store(self.appeal, (slot, 0), vector_of(expected, clicks, lift, 0))
+            keep = 0.5 if appeal[slot, _EXPECTED] > _MEMORY else 1.0
+            expected = keep * appeal[slot, _EXPECTED] + share * outcome.expected
+            clicks = keep * appeal[slot, _CLICKS] + share * outcome.clicks
+            lift = rough_log2((clicks + _PRIOR_CLICKS) / (expected + _PRIOR_CLICKS))
+            store(appeal, (slot, 0), vector_of(expected, clicks, lift, 0))
 
     @kernel
     def prepare(self, query: Query) -> None:
         terms, liked, answers = self.terms, self.liked, self.answers
+        liked_terms, answered_slots = self.liked_terms, self.answered_slots
         for place in range(self.counts[_LIKED_TERMS]):
-            liked[self.liked_terms[place].slot] = 0
+            liked[liked_terms[place].slot] = 0
         share, count = _PROFILE_UNIT / WEIGHT_UNIT, 0
         for index in range(min(len(query.history), _DEPTH)):
             row, scale = query.history[index], np.float32(share * min(query.strengths[index], np.float32(3)))
@@ -74,13 +80,13 @@ class TermArrays(NamedTuple):
                     break
                 before, weight = liked[term.slot], np.uint16(scale * term.weight)
                 liked[term.slot] = before + weight
-                self.liked_terms[count] = term
+                liked_terms[count] = term
                 count += (before == 0) & (weight > 0)
             share *= self.fade
         self.counts[_LIKED_TERMS] = count
 
         for place in range(self.counts[_ANSWERED_TERMS]):
-            store(answers, (self.answered_slots[place], 0), spread(0, 4))
+            store(answers, (answered_slots[place], 0), spread(0, 4))
         shown, count = min(len(query.shown), _SHOWN), 0
         for index in range(shown + min(len(query.dislikes), _DISLIKES)):
             if index < shown:
@@ -93,7 +99,7 @@ class TermArrays(NamedTuple):
                 if term.weight == 0:
                     break
                 answers[term.slot, column] += np.float32(term.weight * (1 / WEIGHT_UNIT**2))
-                self.answered_slots[count] = term.slot
+                answered_slots[count] = term.slot
                 count += 1
         self.counts[_ANSWERED_TERMS] = count
 
@@ -107,14 +113,15 @@ class TermArrays(NamedTuple):
         for place in range(count):
             term = self.liked_terms[place]
             weights[place], places[place] = np.float32(self.liked[term.slot]) * term.weight, place
+        spans, postings = self.postings.spans, self.postings.values
         clear(self.sums)
         depth = POSTINGS if len(selection.mask) else max(_FEWEST_READ, query.item_rows // _ITEMS_PER_READ)
         for place in roughly_best(weights, places, 4 + width // 3):
-            span = self.postings.spans[hash_of(self.liked_terms[place])]
+            span, weight = spans[hash_of(self.liked_terms[place])], weights[place]
             for posting in range(span.start + max(span.length - depth, 0), span.start + span.length):
-                row = np.uint32(self.postings.values[np.uint64(posting)].item_row)
+                row = np.uint32(postings[np.uint64(posting)].item_row)
                 reach(marks, row)
-                merits[row, 0] += weights[place]
+                merits[row, 0] += weight
         close(self.sums)
         rows = self.sums.rows[: self.sums.count[0]]
         found = np.empty(len(rows), np.float32)
@@ -128,25 +135,25 @@ class TermArrays(NamedTuple):
         is_answered = self.counts[_ANSWERED_TERMS] > 0 or self.counts[_OUTCOMES] > 0
         if self.counts[_LIKED_TERMS] == 0 and not is_answered:
             return 0
-        for place in range(count):
-            out[0, place] = _overlap(self.liked, terms, np.uint32(candidates[place]))
+        _overlaps(self.liked, terms, candidates, out[0])
         for place in range(count):
             out[0, place] = np.sqrt(out[0, place] * np.float32(1 / (_PROFILE_UNIT * WEIGHT_UNIT)))
         if not is_answered:
             return 1
 
+        answers, appeal = self.answers, self.appeal
         sums, shown, clicks = np.empty(4, np.float32), query.shown[-_SHOWN:], 0
         for entry in shown:
             clicks += entry.is_clicked
-        rate, prior = np.float32((clicks + 0.5) / (len(shown) + 10)), np.float32(knob(51, 0.3))
+        rate, prior = np.float32((clicks + 0.5) / (len(shown) + 10)), np.float32(_USER_PRIOR_CLICKS)
         for place in range(count):
             row, overlaps, lift = np.uint32(candidates[place]), spread(0, 4), np.float32(0)
             for index in range(TERMS):
                 term = terms[row, index]
                 if term.weight == 0:
                     break
-                overlaps += load(self.answers, (term.slot, 0), 4) * term.weight
-                lift += self.appeal[term.slot, _LIFT] * np.float32(term.weight)
+                overlaps += load(answers, (term.slot, 0), 4) * term.weight
+                lift += appeal[term.slot, _LIFT] * np.float32(term.weight)
             store(sums, 0, overlaps)
             out[1, place], out[2, place], out[3, place] = sums[_DISLIKED], sums[_CLICKED], sums[_PASSED]
             out[5, place] = lift * np.float32(0.5 / WEIGHT_UNIT)
@@ -160,26 +167,29 @@ class TermArrays(NamedTuple):
 
     @kernel
     def likeness(self, rows: Rows, others: Rows) -> Table:
-        alike, weights = np.empty((len(rows), len(others)), np.float32), np.zeros(SLOTS, np.uint8)
+        alike, weights = np.empty((len(rows), len(others)), np.float32), self.compared
         for line in range(len(rows)):
             for index in range(TERMS - 1, -1, -1):
                 weights[self.terms[rows[line], index].slot] = self.terms[rows[line], index].weight
+            _overlaps(weights, self.terms, others, alike[line])
             for place in range(len(others)):
-                alike[line, place] = min(_overlap(weights, self.terms, others[place]) / WEIGHT_UNIT**2, ONE)
+                alike[line, place] = min(alike[line, place] * np.float32(1 / WEIGHT_UNIT**2), ONE)
             for index in range(TERMS):
                 weights[self.terms[rows[line], index].slot] = 0
         return alike
 
 
-@inline
-def _overlap(weights: Array, terms: Array, row: np.uint32) -> np.float32:
-    overlap = 0
-    for first in range(0, TERMS, 4):  # in fours, since a short text has only the first few
-        for index in range(first, first + 4):
-            overlap += int(weights[terms[row, index].slot]) * int(terms[row, index].weight)
-        if terms[row, first + 3].weight == 0:
-            break
-    return np.float32(overlap)
+@kernel
+def _overlaps(weights: Array, terms: Array, rows: Rows, out: Floats) -> None:
+    """The product of each row's vector with the `weights`, which are by slot."""
+    for place in range(len(rows)):
+        row, overlap = np.uint32(rows[place]), 0
+        for index in range(_FEW):
+            overlap += np.int64(weights[terms[row, index].slot]) * np.int64(terms[row, index].weight)
+        if terms[row, _FEW].weight:
+            for index in range(_FEW, TERMS):
+                overlap += np.int64(weights[terms[row, index].slot]) * np.int64(terms[row, index].weight)
+        out[place] = overlap
 
 
 class TextSimilarity(Signal):
@@ -204,6 +214,7 @@ class TextSimilarity(Signal):
         self._scratch = (
             np.zeros(SLOTS, np.uint16),
             np.zeros((SLOTS, 4), np.float32),
+            np.zeros(SLOTS, np.uint16),
             np.zeros(HISTORY * TERMS, TERM),
             np.zeros((_SHOWN + _DISLIKES) * TERMS, np.uint16),
         )

@@ -12,20 +12,26 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.kernels.arrays import Floats, Rows, Table
 from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.numeric import random_unit, softmax
 from coawilda.kernels.simd import Vector, load, spread, store, total
 from coawilda.kernels.structs import struct
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal
-from coawilda.steps import MOST_NEGATIVES, Query, Steps
+from coawilda.steps import HISTORY, MOST_NEGATIVES, Query, Steps
 
 WIDTH = 32
 _NEGATIVES = (4, 20)
 _FIRST_SQUARES = 0.1
 _LONGEST = 8.0  # no vector grows past this, so no logit can overflow
 _TARGET, _SOURCE = range(2)  # an item as something chosen, and what it adds to that as part of a history
+_START = 0.1
+_KEEP = 0.997  # of an item's vectors, at each of its steps, so that it can always move on
+_SQUARES_KEPT = 0.995
+_MOVED_SOURCES = 16
 _SHOWN = 100
+# An item's say in a user's vector, by how many items came after it.
+_SHORT_TERM = (0.35 * 0.78 ** np.arange(HISTORY)).astype(np.float32)
+_LONG_TERM = (0.15 * 0.98 ** np.arange(HISTORY)).astype(np.float32)
 
 
 @struct
@@ -42,15 +48,15 @@ class TopicFactorArrays(NamedTuple):
         errors = np.empty(1 + MOST_NEGATIVES, np.float32)
         for step in steps:
             if step.weight > 0 and squares[step.item_row, _TARGET] == 0:
-                squares[step.item_row, _TARGET] = squares[step.item_row, _SOURCE] = knob(30, _FIRST_SQUARES)
+                squares[step.item_row, _TARGET] = squares[step.item_row, _SOURCE] = _FIRST_SQUARES
                 for place in range(WIDTH):
                     noise = 2 * random_unit(step.serial + (self.seed << 31), -1 - place) - 1
-                    factors[step.item_row, place] += knob(31, 0.1) * noise
+                    factors[step.item_row, place] += _START * noise
             if step.gain == 0 or step.history_length == 0:
                 continue
             profile, scale = spread(0, WIDTH), _scale(step.history_length)
             for index in range(step.history_length):
-                share = scale * step.strengths[index] * (_short_term(index) + _long_term(index))
+                share = scale * step.strengths[index] * (_SHORT_TERM[index] + _LONG_TERM[index])
                 profile += share * _source(factors, offsets, step.history[index])
 
             count = 1 + step.negative_count
@@ -63,31 +69,29 @@ class TopicFactorArrays(NamedTuple):
                 row, error = step.negatives[index - 1] if index else step.item_row, errors[index] * gain
                 squares[row, _TARGET] += error * error * size
                 pull -= error * _factor(factors, row)
-                stride = np.float32(self.rate * knob(32, 1)) * error / np.sqrt(squares[row, _TARGET])
+                stride = np.float32(self.rate) * error / np.sqrt(squares[row, _TARGET])
                 store(factors, (row, 0), _factor(factors, row) - stride * profile)
-            # Both shrink a little at each of the item's steps, so that it can always move on.
-            keep = knob(33, 0.99)
-            store(factors, (step.item_row, 0), _shrunk(_factor(factors, step.item_row), keep))
-            store(offsets, (step.item_row, 0), _shrunk(_factor(offsets, step.item_row), knob(34, 0.99)))
+            store(factors, (step.item_row, 0), _shrunk(_factor(factors, step.item_row)))
+            store(offsets, (step.item_row, 0), _shrunk(_factor(offsets, step.item_row)))
             for part in range(2):
-                squares[step.item_row, part] = max(keep * squares[step.item_row, part], _FIRST_SQUARES)
+                squares[step.item_row, part] = max(_SQUARES_KEPT * squares[step.item_row, part], _FIRST_SQUARES)
 
             size = total(pull * pull)
-            for index in range(min(step.history_length, int(knob(35, 16)))):
-                row, share = step.history[index], scale * (_short_term(index) + _long_term(index))
+            for index in range(min(step.history_length, _MOVED_SOURCES)):
+                row, share = step.history[index], scale * (_SHORT_TERM[index] + _LONG_TERM[index])
                 squares[row, _SOURCE] += share * share * size
-                stride = self.rate * knob(36, 0.5) * share / np.sqrt(squares[row, _SOURCE] + 1e-3)
+                stride = self.rate * share / np.sqrt(squares[row, _SOURCE] + 1e-3)
                 store(offsets, (row, 0), _factor(offsets, row) + stride * pull)
 
     @kernel
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
-        factors, scale = self.factors, _scale(len(query.history))
+        factors, offsets, scale = self.factors, self.offsets, _scale(len(query.history))
         last, short_term, long_term = spread(0, WIDTH), spread(0, WIDTH), spread(0, WIDTH)
         for index in range(len(query.history)):
-            source = query.strengths[index] * _source(factors, self.offsets, query.history[index])
+            source = query.strengths[index] * _source(factors, offsets, query.history[index])
             last += (index == 0) * 0.5 * source
-            short_term += scale * _short_term(index) * source
-            long_term += scale * _long_term(index) * source
+            short_term += scale * _SHORT_TERM[index] * source
+            long_term += scale * _LONG_TERM[index] * source
         for place in range(len(candidates)):
             factor = _factor(factors, candidates[place])
             out[0, place] = total(short_term * factor)
@@ -134,28 +138,18 @@ class TopicFactor(Signal):
         return TopicFactorArrays(self.factors, self.offsets, self.squares, self._params.factor_rate, self._config.seed)
 
     def negatives(self) -> tuple[int, int]:
-        return int(knob(37, 4)), int(knob(38, 20))
+        return _NEGATIVES
 
     def set_topics(self, item_row: int, mixture: Floats, previous: Floats) -> None:
         for start in range(0, len(mixture), WIDTH):
             change = mixture[start : start + WIDTH] - previous[start : start + WIDTH]
-            self.factors[item_row, : len(change)] += change * np.float32(knob(44, 1))
-
-
-@inline
-def _short_term(index: int) -> float:
-    return knob(39, 0.4) * knob(40, 0.75) ** index
-
-
-@inline
-def _long_term(index: int) -> float:
-    return knob(41, 0.06) * knob(42, 0.98) ** index
+            self.factors[item_row, : len(change)] += change
 
 
 @inline
 def _scale(length: int) -> float:
     """Gives a short history nearly as much say as a long one."""
-    return 1 + knob(43, 1.0) / max(length, 1)
+    return 1 + 1 / max(length, 1)
 
 
 @inline
@@ -169,5 +163,5 @@ def _source(factors: Table, offsets: Table, item_row: int) -> Vector:
 
 
 @inline
-def _shrunk(vector: Vector, keep: float) -> Vector:
-    return vector * min(keep, _LONGEST / np.sqrt(total(vector * vector)))
+def _shrunk(vector: Vector) -> Vector:
+    return vector * min(_KEEP, _LONGEST / np.sqrt(total(vector * vector)))

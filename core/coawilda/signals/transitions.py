@@ -7,10 +7,9 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
 from coawilda.kernels.jit import kernel
-from coawilda.kernels.knobs import knob
-from coawilda.kernels.partners import forget_partners, strengthen
-from coawilda.kernels.ragged import Lists, Ragged
-from coawilda.kernels.simd import load, store, vector_of
+from coawilda.kernels.partners import forget_partners, pairs_of, place_of_partner, strengthen
+from coawilda.kernels.ragged import Lists, Ragged, values_of
+from coawilda.kernels.simd import load, store
 from coawilda.kernels.structs import struct
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal, fill, log_feature
@@ -18,70 +17,62 @@ from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, close, 
 from coawilda.steps import Query, Selection, Steps
 
 _NEXT, _PREVIOUS, _AFTER, _BEFORE = range(4)
-_PARTNER = record_type([("item_row", "i4"), ("weight", "f4"), ("counts", "u2", (4,))])
+_PARTNER = record_type([("item_row", "i4"), ("weight", "f4"), ("counts", "i2", (4,))])
 _BLANK = np.zeros(1, _PARTNER)
-_MOST_PARTNERS = 512
+_MOST_PARTNERS = 256
+_MOST_COUNT = 32767
 _WINDOW = 4
-_DEPTH = 5
+_DEPTH = 5  # of the history that a list looks at
+_FADE = 0.7  # per step back in it
+_DAMPING = 0.8
 _FULL = 2.0**13  # an item with this many events halves its counts, so that they fit and old ones can be overtaken
 
 
 @struct
 class TransitionArrays(NamedTuple):
     partners: Lists
+    halves: Array  # the slots as 16-bit numbers, eight to a slot, of which the last four are its counts
     events: Floats
     sums: SumsArrays
 
     @kernel
     def learn(self, steps: Steps) -> None:
-        partners = self.partners
+        partners, events = self.partners, self.events
+        spans, slots = partners.spans, partners.values
         for step in steps:
-            is_refresh = step.history_length > 0 and step.history[0] == step.item_row
-            if step.weight <= 0 or is_refresh or (not step.fresh and knob(20, 1) == 0):
+            if step.weight <= 0 or (step.history_length > 0 and step.history[0] == step.item_row):  # a refresh
                 continue
-            self.events[step.item_row] += 1
-            earlier = min(step.history_length, int(knob(21, _WINDOW)))
-            for turn in range(2 * (earlier + min(step.following_length, _WINDOW))):  # each pair both ways
-                is_earlier = turn // 2 < earlier
-                apart = turn // 2 if is_earlier else turn // 2 - earlier
-                other = step.history[apart] if is_earlier else step.following[apart]
-                row, partner = (other, step.item_row) if turn % 2 else (step.item_row, other)
-                if row == partner:
-                    continue
-                is_forward = is_earlier == (turn % 2 == 1)
-                weight = np.float32((1 if is_forward else 0.5) / (1 + apart))
-                place = strengthen(
-                    partners, row, partner, weight, 8 * self.events[row], int(knob(22, _MOST_PARTNERS)), _BLANK
-                )
-                if place < 0:
-                    continue
-                slot = partners.values[place]
-                kind = (_AFTER if apart else _NEXT) + (not is_forward)
-                slot.counts[kind] = min(int(slot.counts[kind]) + 1, 65535)
-            if self.events[step.item_row] > _FULL:
-                self.events[step.item_row] /= 2
-                span = partners.spans[step.item_row]
-                for place in range(span.start, span.start + span.length):
-                    slot = partners.values[place]
+            events[step.item_row] += 1
+            earlier = step.history[: min(step.history_length, _WINDOW)]
+            pairs = pairs_of(step.item_row, earlier, step.following[: min(step.following_length, _WINDOW)])
+            for pair in pairs:
+                pair.weight = (1 if pair.is_forward else 0.5) / (1 + pair.apart)
+            strengthen(partners, pairs, events, _MOST_PARTNERS, _BLANK)
+            for pair in pairs:
+                place = place_of_partner(slots, spans[pair.row], pair.partner)
+                if place >= 0:
+                    slot, kind = slots[place], (_AFTER if pair.apart else _NEXT) + (not pair.is_forward)
+                    slot.counts[kind] += slot.counts[kind] < _MOST_COUNT
+            if events[step.item_row] > _FULL:
+                events[step.item_row] /= 2
+                for slot in values_of(partners, step.item_row):
                     slot.weight /= 2
                     for kind in range(4):
-                        slot.counts[kind] = (int(slot.counts[kind]) + 1) // 2
+                        slot.counts[kind] -= slot.counts[kind] // 2
 
     @kernel
     def prepare(self, query: Query) -> None:
-        partners, sums, marks = self.partners, self.sums.values, self.sums.marks
+        spans, slots, sums, marks = self.partners.spans, self.partners.values, self.sums.values, self.sums.marks
+        counts = self.halves
         clear(self.sums)
-        for index in range(min(len(query.history), int(knob(23, _DEPTH)))):
+        for index in range(min(len(query.history), _DEPTH)):
             row, column = query.history[index], 4 * (index > 0)
-            scale = (25 / (self.events[row] + knob(24, 5))) ** knob(25, 0.8) * knob(26, 0.7) ** max(index - 1, 0)
-            scale *= min(query.strengths[index], 1)
-            span = partners.spans[row]
+            damping = (25 / (self.events[row] + 5)) ** _DAMPING  # towards the chance of each next item
+            scale, span = damping * _FADE ** max(index - 1, 0) * min(query.strengths[index], 1), spans[row]
             for place in range(span.start, span.start + span.length):
-                slot = partners.values[np.uint64(place)]
-                partner, counts = np.uint32(slot.item_row), slot.counts
+                partner = np.uint32(slots[np.uint64(place)].item_row)
                 reach(marks, partner)
-                added = vector_of(counts[_NEXT], counts[_PREVIOUS], counts[_AFTER], counts[_BEFORE]) * scale
-                store(sums, (partner, column), load(sums, (partner, column), 4) + added)
+                store(sums, (partner, column), load(sums, (partner, column), 4) + scale * load(counts, 8 * place + 4, 4))
         close(self.sums)
 
     @kernel
@@ -96,13 +87,13 @@ class TransitionArrays(NamedTuple):
 
     @kernel
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
-        sums, count = self.sums.values, len(candidates)
+        events, sums, count = self.events, self.sums.values, len(candidates)
         for place in range(count):
             row = np.uint32(candidates[place])
             for column in range(8):
                 out[column, place] = sums[row, column]
-            out[8, place] = self.events[row] + np.float32(5)
-        relative, unit = np.float32(knob(27, 100)), np.float32(knob(28, 4))
+            out[8, place] = events[row] + np.float32(5)
+        relative, unit = np.float32(100), np.float32(4)
         for place in range(count):
             last = 2 * out[0, place] + out[1, place] + out[2, place] + out[3, place] / 2
             earlier = out[4, place] + out[5, place] + out[6, place] + out[7, place]
@@ -131,22 +122,26 @@ class Transitions(Signal):
         "earlier items, beyond popularity": 0.0,
         "the last item's events": 0.0,
     }
+    is_echoed = True
     per_item = saved = ("partners", "events")
 
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
         self.partners, self.events = Ragged(_PARTNER), np.zeros(0, np.float32)
-        self._sums = Sums(8)
+        self._sums, self._halves = Sums(8), (_BLANK, _BLANK)
 
     def arrays(self) -> TransitionArrays:
-        return TransitionArrays(self.partners.lists, self.events, self._sums.arrays)
+        lists = self.partners.lists
+        if self._halves[0] is not lists.values:  # the same view while it holds, so that the struct is kept
+            self._halves = lists.values, lists.values.view(np.int16)
+        return TransitionArrays(lists, self._halves[1], self.events, self._sums.arrays)
 
     def reserve(self, users: int, items: int) -> None:
         super().reserve(users, items)
         self._sums.reserve(items)
 
     def make_room(self, steps: int) -> None:
-        self.partners.make_room(steps * (2 * 8 + 2) * 2 * int(knob(22, _MOST_PARTNERS)))
+        self.partners.make_room(steps * (2 * _WINDOW + 2) * 2 * _MOST_PARTNERS)
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)
