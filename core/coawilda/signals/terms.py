@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from coawilda.config import Config
-from coawilda.kernels.arrays import Array, Rows, State, Table
+from coawilda.kernels.arrays import Array, Floats, Rows, State, Table
 from coawilda.kernels.jit import kernel
 from coawilda.kernels.numeric import ONE, rough_log2
 from coawilda.kernels.ragged import Lists
