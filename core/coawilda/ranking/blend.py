@@ -17,7 +17,7 @@ from coawilda.models.registry import build_model, model_class
 from coawilda.pipeline.pipeline import Scorer, scorer_examples
 from coawilda.ranking.baseline import CLASSES, new_baseline
 from coawilda.ranking.choices import PROGRESS, ChoiceModel
-from coawilda.ranking.clicks import EXAMPLE, INDEX, RING, TALLY, ClickModel
+from coawilda.ranking.clicks import CLICKED, EXAMPLE, FEATURE_UNIT, INDEX, RING, TALLY, ClickModel
 from coawilda.ranking.exploration import LOOP, Exploration, loop_closure
 from coawilda.ranking.network import new_network, shares_of
 from coawilda.ranking.params import BlendParams
@@ -89,6 +89,9 @@ class Blend(Component):
     def weights(self) -> dict[str, float]:
         """Each signal's share of the lead of the items that users went on to choose."""
         lifts = np.abs(self._by_signal(self.influence))
+        if informed := click_share(self.tally):
+            clicked = self._by_signal(np.abs(self._lifts_of_clicks()))
+            lifts = (1 - informed) * lifts / (lifts.sum() or 1) + informed * clicked / (clicked.sum() or 1)
         return dict(zip(self.signals, (lifts / lifts.sum()).tolist(), strict=True)) if lifts.any() else {}
 
     def contributions(self, count: int, columns: int) -> Table:
@@ -143,6 +146,15 @@ class Blend(Component):
             structs.of(ClickModel(self.click_network, self.biases, *ring, self.tally, seed)),
             structs.of(Exploration(self.loop, self.evidence, seed)),
         )
+
+    def _lifts_of_clicks(self) -> Array:
+        """By feature, how far it lifts the latest clicked examples over the mean of the latest shown."""
+        places = np.arange(max(self.tally["written"][0] - 2000, 0), self.tally["written"][0]) % RING
+        values = self._example_features[places, : len(self._features)].T / np.float32(FEATURE_UNIT)
+        clicked = values[:, self._examples["state"][places] == CLICKED]
+        if clicked.size == 0:
+            return np.zeros(len(values))
+        return shares_of(self.click_network, clicked, values.mean(axis=1)).mean(axis=1)  # type: ignore[no-any-return]
 
     def _by_signal(self, by_feature: Array) -> Array:
         sums = np.concatenate([np.zeros_like(by_feature[:1]), by_feature.cumsum(axis=0)])

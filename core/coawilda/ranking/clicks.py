@@ -2,7 +2,7 @@
 
 An impression's features wait in a ring, and a click that comes later changes its label there. Training draws on all
 examples that are old enough for most clicks to have come. The slot and the length of the list get terms of their own,
-which are left out when ranking.
+which are left out when ranking. So does each list, which stands for the visitor's mood and the rival items.
 """
 
 from typing import NamedTuple
@@ -22,7 +22,16 @@ RING = 1 << 16
 INDEX = 4 * RING
 # A click that comes before its impression is kept as EARLY, and trains nothing unless the impression follows.
 VOID, EARLY, PASSED, CLICKED = range(4)
-EXAMPLE = record_type([("user_row", "i4"), ("item_row", "i4"), ("slot", "u1"), ("length", "u1"), ("state", "u2")])
+EXAMPLE = record_type(
+    [
+        ("user_row", "i4"),
+        ("item_row", "i4"),
+        ("state", "u1"),
+        ("slot", "u1"),
+        ("length", "u1"),  # the class of its list's length
+        ("size", "u1"),  # for the first of a list, how many examples the list has; they follow it in the ring
+    ]
+)
 TALLY = record_type(
     [
         ("written", "i8"),  # examples
@@ -36,15 +45,19 @@ TALLY = record_type(
         ("rush", "f8"),  # the running share of lists that came hard on the one before
     ]
 )
-_UNIT = 1000  # features are kept in 16 bits, as multiples of its inverse
+FEATURE_UNIT = 1000  # features are kept in 16 bits, as multiples of its inverse
+_EARLY_DEPTH = 4096  # examples among which one that came early is looked for
+_CENTRED_EXAMPLES = 20_000
 _BATCH = 32
 _RATE = 0.05
 _SQUARES_KEPT = 0.9998
-_AVERAGED_UPDATES = 200
+_AVERAGED_UPDATES = 120
 _REPLAYS = 10.0  # times that an example is trained on at first
 _CLICKS_PER_SLOWDOWN = 30_000
 _EVIDENCE = 100  # clicks on lists with which this model has half the say
 _UNPROMPTED_SAY = 0.05  # of a liking that followed from no impression, against one that did
+_LIST_PRECISION = 0.5  # the prior of a list's own term: the higher, the less lists are thought to differ
+_NEWNESS = 2.0  # above 1, newer examples are drawn more often
 _BUSY_GAP = 0.5  # seconds between lists; a site that shows them faster has more than enough examples
 _MEMORY = 5000.0  # in likings
 
@@ -99,20 +112,11 @@ def add_example(model: ClickModel, user_row: int, item_row: int, features: Table
     for feature in range(model.values.shape[1]):
         model.values[place, feature] = 0
     for feature in active:
-        model.values[place, feature] = min(max(features[feature, column] * _UNIT, -32767.0), 32767.0)
+        model.values[place, feature] = min(max(features[feature, column] * FEATURE_UNIT, -32767.0), 32767.0)
     example = model.examples[place]
-    example.user_row, example.item_row, example.state = user_row, item_row, VOID
+    example.user_row, example.item_row, example.state, example.size = user_row, item_row, VOID, 0
     model.index[_slot(user_row, item_row)] = place
     return int(place)
-
-
-@inline
-def find_example(model: ClickModel, user_row: int, item_row: int, state: int) -> int:
-    place = model.index[_slot(user_row, item_row)]
-    example = model.examples[place]
-    return (
-        int(place) if example.user_row == user_row and example.item_row == item_row and example.state == state else -1
-    )
 
 
 @inline
@@ -120,61 +124,94 @@ def show_example(model: ClickModel, place: int, state: int, slot: int, length: i
     example, tally = model.examples[place], model.tally[0]
     example.state, example.slot = state, min(slot, CLASSES - 1)
     example.length = min(int(4 * np.log2(length)), CLASSES - 1)
-    tally.positives += state == CLICKED
+    if state == CLICKED:
+        _adopt_early(model, place)
+    tally.positives += example.state == CLICKED
     tally.owed += max(knob(93, _REPLAYS) / (1 + tally.positives / knob(94, _CLICKS_PER_SLOWDOWN)), 0.5)
 
 
 @inline
 def click_example(model: ClickModel, user_row: int, item_row: int) -> None:
-    place, tally = find_example(model, user_row, item_row, PASSED), model.tally[0]
-    if place >= 0:
-        model.examples[place].state = CLICKED
+    place, tally = model.index[_slot(user_row, item_row)], model.tally[0]
+    example = model.examples[place]
+    if example.user_row == user_row and example.item_row == item_row and example.state == PASSED:
+        example.state = CLICKED
         tally.positives += 1
         is_later = (tally.written - 1 - place) % RING > tally.delay
         tally.delay = min((tally.delay + 1) * (1.09 if is_later else 0.99) - 1, RING / 2)
 
 
+@inline
+def _adopt_early(model: ClickModel, place: int) -> None:
+    """Give an example the features that were kept when its click came. Without them it teaches nothing."""
+    example = model.examples[place]
+    for back in range(1, min(model.tally[0].written, _EARLY_DEPTH)):
+        early = (place - back) % RING
+        kept = model.examples[early]
+        if kept.state == EARLY and kept.user_row == example.user_row and kept.item_row == example.item_row:
+            for feature in range(model.values.shape[1]):
+                model.values[place, feature] = model.values[early, feature]
+            kept.state = VOID
+            return
+    example.state = VOID
+
+
 @kernel
 def train_on_clicks(model: ClickModel, width: int, newest: int) -> None:
     """Take the steps that are owed. The `newest` examples have had no time for a click."""
-    tally, network, biases = model.tally[0], model.network, model.biases
+    tally, examples = model.tally[0], model.examples
     end = tally.written - newest - int(max(tally.delay, 0.0))
     span = end - max(tally.written - RING, 0)
     if tally.positives == 0 or span <= 0:
         tally.owed = 0
     if tally.updates == 0:
-        biases[0, CLASSES, 0] = np.log((tally.positives + 1) / (tally.written + 20))
-    values, examples = model.values, model.examples
-    weights, example = network[LEARNING], np.zeros((2, network.shape[2]), np.float32)
+        model.biases[0, CLASSES, 0] = np.log((tally.positives + 1) / (tally.written + 20))
     while tally.owed >= _BATCH:
-        tally.owed, tally.updates = tally.owed - _BATCH, tally.updates + 1
+        tally.updates += 1
+        trained = 0
         for draw in range(_BATCH):
-            back = span * random_unit(tally.updates + (model.seed << 31), draw) ** knob(
-                96, 1.5
-            )  # newer ones more often
-            place = (end - 1 - int(back)) % RING
-            shown = examples[place]
-            if shown.state < PASSED:
-                continue
-            drift = np.float32(1 / min(tally.updates * _BATCH, 20_000))
-            for start in range(0, weights.shape[1], 16):
-                centred = load(values, (place, start), 16) * (1 / _UNIT) - load(weights, (CENTRE, start), 16)
-                store(weights, (CENTRE, start), load(weights, (CENTRE, start), 16) + drift * centred)
-                store(example, (0, start), centred)
-            example[0, width] = 1
-            logit = (
-                forward(network, example)
-                + biases[0, CLASSES, 0]
-                + biases[0, shown.slot, 0]
-                + biases[1, shown.length, 0]
-            )
-            error = np.float32(1 / (1 + np.exp(-logit)) - (shown.state == CLICKED))
-            backward(network, example, error)
-            for kind, its_class in ((0, int(shown.slot)), (1, int(shown.length))):
-                biases[kind, its_class, 1] = 0.9999 * biases[kind, its_class, 1] + error * error
-                biases[kind, its_class, 0] -= 0.05 * error / np.sqrt(biases[kind, its_class, 1] + 1)
-        pace = max(1 / knob(97, _AVERAGED_UPDATES), 6 / (tally.updates + 5))
-        descend(network, knob(98, _RATE), _SQUARES_KEPT, pace)
+            first = end - 1 - int(span * random_unit(tally.updates + (model.seed << 31), draw) ** knob(96, _NEWNESS))
+            while first < end and examples[first % RING].size == 0:
+                first += 1
+            if first < end and trained < _BATCH:
+                trained += _train_on_list(model, width, first)
+        tally.owed -= max(trained, _BATCH)
+        descend(model.network, knob(98, _RATE), _SQUARES_KEPT, max(1 / knob(97, _AVERAGED_UPDATES), 6 / (tally.updates + 5)))
+
+
+@inline
+def _train_on_list(model: ClickModel, width: int, first: int) -> int:
+    """Add a list's part to the gradient, and return its size."""
+    network, biases, values, examples = model.network, model.biases, model.values, model.examples
+    size, weights = np.int64(examples[first % RING].size), network[LEARNING]
+    lines, logits = np.empty((size, 2, network.shape[2]), np.float32), np.empty(size, np.float32)
+    drift, surprise, variance = np.float32(1 / min(model.tally[0].updates * _BATCH, _CENTRED_EXAMPLES)), 0.0, 0.0
+    for index in range(size):
+        place, line = (first + index) % RING, lines[index]
+        shown = examples[place]
+        for start in range(0, weights.shape[1], 16):
+            centred = load(values, (place, start), 16) * (1 / FEATURE_UNIT) - load(weights, (CENTRE, start), 16)
+            store(weights, (CENTRE, start), load(weights, (CENTRE, start), 16) + drift * centred)
+            store(line, (0, start), centred)
+        line[0, width] = 1
+        logits[index] = forward(network, line) + biases[0, CLASSES, 0] + biases[0, shown.slot, 0] + biases[1, shown.length, 0]
+        chance = _chance(logits[index]) * (shown.state >= PASSED)
+        surprise, variance = surprise + (shown.state == CLICKED) - chance, variance + chance * (1 - chance)
+
+    own_term = min(max(surprise / (variance + knob(101, _LIST_PRECISION)), -2.0), 2.0)  # one step of Newton's method
+    for index in range(size):
+        shown = examples[(first + index) % RING]
+        error = np.float32((_chance(logits[index] + own_term) - (shown.state == CLICKED)) * (shown.state >= PASSED))
+        backward(network, lines[index], error)
+        for kind, its_class in ((0, np.int64(shown.slot)), (1, np.int64(shown.length))):
+            biases[kind, its_class, 1] = _SQUARES_KEPT * biases[kind, its_class, 1] + error * error
+            biases[kind, its_class, 0] -= _RATE * error / np.sqrt(biases[kind, its_class, 1] + 1)
+    return size
+
+
+@inline
+def _chance(logit: float) -> float:
+    return float(1 / (1 + np.exp(-logit)))
 
 
 @inline

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Rows, record_type
-from coawilda.kernels.jit import inline, jitable
+from coawilda.kernels.jit import inline, jitable, kernel
 from coawilda.kernels.knobs import knob
 from coawilda.kernels.numeric import ONE, random_below, rough_log2, scramble
 from coawilda.kernels.structs import struct
+from coawilda.kernels.top_k import best, place_of_row, rank_of
 from coawilda.steps import Selection
 
 LOOP = record_type(
@@ -22,6 +23,7 @@ LOOP = record_type(
         ("luck", "f8"),  # the sum of their items' noise, in standard deviations
         ("tagged", "f8"),  # those that named the list, reported as shown, that they came from
         ("foreseen", "f8"),  # the running share of new choices that the ranker had near the top
+        ("depth", "f8"),  # nine choices in ten lie this far down the list or less
         ("users", "i8"),
     ]
 )
@@ -31,7 +33,7 @@ _PROBE = 0.06  # the noise that is always there, to measure by
 _SUSPICIOUS = 0.85  # to foresee more than this share of choices suggests a closed loop, and the probe grows
 _STRONG_PROBE = 0.5
 _NOISE = 1.4  # in a closed loop with no impressions
-_BONUS = 0.35  # for an item never shown, in a closed loop with impressions
+_BONUS = 0.6  # for an item never shown, in a closed loop with impressions
 
 
 @struct
@@ -87,6 +89,21 @@ def add_exploration(
     for place in range(len(candidates)):
         gumbel = -rough_log2(-rough_log2(_uniform(np.uint32(key), np.uint32(candidates[place])))) * np.float32(0.693)
         scores[place] += (noise * min(gumbel, np.float32(6)) + bonus) / np.sqrt(ONE + doubts[place])
+
+
+@kernel
+def likely_shown(exploration: Exploration, candidates: Rows, scores: Floats, chosen: int) -> Rows:
+    """The head of a list, as far down as users' choices show that the site displays it."""
+    loop, place = exploration.loop[0], place_of_row(candidates, chosen)
+    if place < 0:
+        return candidates
+    rank, depth = rank_of(scores, candidates, place), loop.depth or 10.0
+    loop.depth = min(max(depth * (1.045 if rank > depth else 0.995), 3.0), 200.0)
+    places = best(scores, candidates, max(int(loop.depth * knob(103, 1) + 0.5), rank))
+    shown = np.empty(len(places), np.int32)
+    for index in range(len(places)):
+        shown[index] = candidates[places[index]]
+    return shown
 
 
 @jitable

@@ -11,6 +11,7 @@ from coawilda.data.facts import FactArrays, time_of
 from coawilda.data.histories import is_recorded, place_of
 from coawilda.kernels.arrays import Array, Doubles, Record, Rows
 from coawilda.kernels.jit import inline, jitable, kernel
+from coawilda.kernels.knobs import knob
 from coawilda.kernels.ragged import values_of
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import place_of_row
@@ -26,17 +27,17 @@ from coawilda.ranking.clicks import (
     click_example,
     count_liking,
     count_list,
-    find_example,
     is_sampled,
     show_example,
     train_on_clicks,
 )
-from coawilda.ranking.exploration import count_choice, count_foresight, draw_key
+from coawilda.ranking.exploration import count_choice, count_foresight, draw_key, likely_shown, loop_closure
 from coawilda.ranking.scoring import BlendScorer, describe
 from coawilda.steps import PAUSE, Outcome, Query, Steps
 
 LONGEST_LIST = 128
 _LIST_LENGTH = 10  # of the list whose candidates an example is chosen among
+_CLOSED = 0.8
 _MOST_RIVALS = 500  # a short list of twice as many is thinned
 
 
@@ -106,16 +107,22 @@ def _train_on_liking(
     if not (is_example or may_be_early):
         return
 
-    request = request_before(facts, touch, _LIST_LENGTH, serial, received, True)
+    # Where lists cause the choices, an item that was not in the list had no chance, and is no rival.
+    is_closed = loop_closure(rankers.exploration.loop) > knob(102, _CLOSED)
+    request = request_before(facts, touch, _LIST_LENGTH, serial, received, not is_closed)
     if is_example:
-        query, candidates = short_list(facts, closed, trainer.scorer, request)
-        place, above = place_of_row(candidates, touch.item_row), _LIST_LENGTH
-        if place >= 0 and len(candidates) > 1:
-            stride = max(1, len(candidates) // _MOST_RIVALS)
-            rivals = candidates[place % stride :: stride].copy()
+        query, rivals = short_list(facts, closed, trainer.scorer, request)
+        is_new, above = len(rivals) > 4 * _LIST_LENGTH and place_of(seen, touch.item_row) < 0, _LIST_LENGTH
+        if is_closed:
+            scores = trainer.scorer.score(scorer, query, request, rivals)
+            rivals = likely_shown(rankers.exploration, rivals, scores, touch.item_row)
+        place = place_of_row(rivals, touch.item_row)
+        if place >= 0 and len(rivals) > 1:
+            stride = max(1, len(rivals) // _MOST_RIVALS)
+            rivals = rivals[place % stride :: stride].copy()
             active = describe(scorer, query, rivals)
             above = train_on_choice(rankers.choices, kind, scorer.table, active, len(rivals), place // stride)
-        if len(candidates) > 4 * _LIST_LENGTH and place_of(seen, touch.item_row) < 0:
+        if is_new:
             count_foresight(rankers.exploration, above < _LIST_LENGTH)
     else:
         query = query_for(facts, request)
@@ -157,13 +164,10 @@ def _close_list(trainer: BlendTrainer, facts: FactArrays, serial: int) -> None:
         trainer.scorer.prepare(scorer, query)
         active = describe(scorer, query, rows)
         for column in range(length):
-            if showings[column].was_clicked:
-                place = find_example(clicks, user_row, rows[column], EARLY)
-            else:
-                place = add_example(clicks, user_row, rows[column], scorer.table, active, column)
-            if place >= 0:
-                state = CLICKED if showings[column].was_clicked else PASSED
-                show_example(clicks, place, state, int(showings[column].slot), int(showings[-1].slot) + 1)
+            place = add_example(clicks, user_row, rows[column], scorer.table, active, column)
+            state = CLICKED if showings[column].was_clicked else PASSED
+            show_example(clicks, place, state, np.int64(showings[column].slot), np.int64(showings[-1].slot) + 1)
+            clicks.examples[place].size = length * (column == 0)
         train_on_clicks(clicks, len(scorer.table), length)
 
     shown = values_of(facts.exposures.shown, user_row)

@@ -107,7 +107,7 @@ class Exposure(Signal):
             for name, weight in (("clicks over those expected", lift), ("exposure", 0.0), ("clicks", 0.0))
         },
         "passed over": 0.3,
-        "times passed over": -2.0,
+        "times passed over": -2.5,
         "passed over lately": 0.0,
         "passed over far down": 0.0,
         "the user's click rate": 0.0,
