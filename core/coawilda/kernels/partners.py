@@ -80,7 +80,9 @@ def place_of_partner(slots: Array, span: Record, partner: int) -> int:
 def _weakest(slots: Array, first: int) -> int:
     least = 1 << 62
     for place in range(_BUCKET):  # positive floats order as their bits do
-        least = min(least, np.int64(np.float32(slots[np.uint64(first + place)].weight).view(np.int32)) * _BUCKET + place)
+        least = min(
+            least, np.int64(np.float32(slots[np.uint64(first + place)].weight).view(np.int32)) * _BUCKET + place
+        )
     return first + least % _BUCKET
 
 

@@ -95,7 +95,7 @@ class Blend(Component):
         return dict(zip(self.signals, (lifts / lifts.sum()).tolist(), strict=True)) if lifts.any() else {}
 
     def contributions(self, count: int, columns: int) -> Table:
-        """By signal, how far it lifts each of the first `count` candidates last scored over the mean of all `columns`."""
+        """How far each signal lifts the first `count` of the `columns` candidates last scored over their mean."""
         features, active = np.zeros((len(self._features), columns), np.float32), self._active[: self._active[-1]]
         features[active] = self._features[active, :columns]
         informed, baseline = click_share(self.tally), features.mean(axis=1)

@@ -1,4 +1,4 @@
-"""Trains a ranker on what users chose unprompted: a softmax over their short list, with the chosen item as the answer."""
+"""Trains a ranker on what users chose unprompted: a softmax over their short list, whose answer is the choice."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
 from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.numeric import random_unit, scramble, softmax
 from coawilda.kernels.structs import struct
 from coawilda.ranking.network import BLOCK, CENTRE, LEARNING, add_scores, backward, descend, forward, slope_at
@@ -42,7 +41,7 @@ def is_due(model: ChoiceModel, kind: int) -> bool:
         return False
     progress.turns[kind] += 1
     effort = max(progress.hits[kind], progress.turns[kind] // 2)  # a turn costs its short list, even for a miss
-    gap = min(1 + effort // int(knob(72, _EXAMPLES_PER_SLOWDOWN)), model.widest_gap)
+    gap = min(1 + effort // _EXAMPLES_PER_SLOWDOWN, model.widest_gap)
     # Uneven, or a stream with a rhythm, such as view then purchase, could show every example the same beat.
     progress.waits[kind] = gap + (scramble(progress.turns[kind], kind) & 1 if gap > 1 else 0)
     return True
@@ -83,7 +82,7 @@ def train_on_choice(model: ChoiceModel, kind: int, features: Table, active: Rows
         backward(network, example, error)
         if place == chosen and progress.examples % _EXAMPLES_PER_WEIGHING == 0:
             _weigh(model, features, active, count, chosen, example)
-    pace = max(1 / knob(75, _AVERAGED_EXAMPLES), 6 / (progress.examples + 5))
+    pace = max(1 / _AVERAGED_EXAMPLES, 6 / (progress.examples + 5))
     descend(network, model.rate, _SQUARES_KEPT, pace)
     return above
 

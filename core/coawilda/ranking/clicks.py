@@ -11,7 +11,6 @@ import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
 from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.numeric import random_unit, scramble
 from coawilda.kernels.simd import load, store
 from coawilda.kernels.structs import struct
@@ -49,15 +48,15 @@ FEATURE_UNIT = 1000  # features are kept in 16 bits, as multiples of its inverse
 _EARLY_DEPTH = 4096  # examples among which one that came early is looked for
 _CENTRED_EXAMPLES = 20_000
 _BATCH = 32
-_RATE = 0.05
+_RATE = 0.04
 _SQUARES_KEPT = 0.9998
-_AVERAGED_UPDATES = 120
-_REPLAYS = 10.0  # times that an example is trained on at first
+_AVERAGED_UPDATES = 250
+_REPLAYS = 15.0  # times that an example is trained on at first
 _CLICKS_PER_SLOWDOWN = 30_000
 _EVIDENCE = 100  # clicks on lists with which this model has half the say
 _UNPROMPTED_SAY = 0.05  # of a liking that followed from no impression, against one that did
 _LIST_PRECISION = 0.5  # the prior of a list's own term: the higher, the less lists are thought to differ
-_NEWNESS = 2.0  # above 1, newer examples are drawn more often
+_NEWNESS = 1.6  # above 1, newer examples are drawn more often
 _BUSY_GAP = 0.5  # seconds between lists; a site that shows them faster has more than enough examples
 _MEMORY = 5000.0  # in likings
 
@@ -77,7 +76,7 @@ class ClickModel(NamedTuple):
 def share_of_clicks(tallies: Array) -> float:
     """How much of a list's score this model gives. It grows with the evidence, and falls if few pages report."""
     tally = tallies[0]
-    return float(tally.prompted / (tally.prompted + _UNPROMPTED_SAY * tally.unprompted + knob(91, _EVIDENCE)))
+    return float(tally.prompted / (tally.prompted + _UNPROMPTED_SAY * tally.unprompted + _EVIDENCE))
 
 
 @inline
@@ -127,7 +126,7 @@ def show_example(model: ClickModel, place: int, state: int, slot: int, length: i
     if state == CLICKED:
         _adopt_early(model, place)
     tally.positives += example.state == CLICKED
-    tally.owed += max(knob(93, _REPLAYS) / (1 + tally.positives / knob(94, _CLICKS_PER_SLOWDOWN)), 0.5)
+    tally.owed += max(_REPLAYS / (1 + tally.positives / _CLICKS_PER_SLOWDOWN), 0.5)
 
 
 @inline
@@ -170,13 +169,13 @@ def train_on_clicks(model: ClickModel, width: int, newest: int) -> None:
         tally.updates += 1
         trained = 0
         for draw in range(_BATCH):
-            first = end - 1 - int(span * random_unit(tally.updates + (model.seed << 31), draw) ** knob(96, _NEWNESS))
+            first = end - 1 - int(span * random_unit(tally.updates + (model.seed << 31), draw) ** _NEWNESS)
             while first < end and examples[first % RING].size == 0:
                 first += 1
             if first < end and trained < _BATCH:
                 trained += _train_on_list(model, width, first)
         tally.owed -= max(trained, _BATCH)
-        descend(model.network, knob(98, _RATE), _SQUARES_KEPT, max(1 / knob(97, _AVERAGED_UPDATES), 6 / (tally.updates + 5)))
+        descend(model.network, _RATE, _SQUARES_KEPT, max(1 / _AVERAGED_UPDATES, 6 / (tally.updates + 5)))
 
 
 @inline
@@ -194,11 +193,13 @@ def _train_on_list(model: ClickModel, width: int, first: int) -> int:
             store(weights, (CENTRE, start), load(weights, (CENTRE, start), 16) + drift * centred)
             store(line, (0, start), centred)
         line[0, width] = 1
-        logits[index] = forward(network, line) + biases[0, CLASSES, 0] + biases[0, shown.slot, 0] + biases[1, shown.length, 0]
+        logits[index] = (
+            forward(network, line) + biases[0, CLASSES, 0] + biases[0, shown.slot, 0] + biases[1, shown.length, 0]
+        )
         chance = _chance(logits[index]) * (shown.state >= PASSED)
         surprise, variance = surprise + (shown.state == CLICKED) - chance, variance + chance * (1 - chance)
 
-    own_term = min(max(surprise / (variance + knob(101, _LIST_PRECISION)), -2.0), 2.0)  # one step of Newton's method
+    own_term = min(max(surprise / (variance + _LIST_PRECISION), -2.0), 2.0)  # one step of Newton's method
     for index in range(size):
         shown = examples[(first + index) % RING]
         error = np.float32((_chance(logits[index] + own_term) - (shown.state == CLICKED)) * (shown.state >= PASSED))

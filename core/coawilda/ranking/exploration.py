@@ -10,11 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Rows, record_type
-from coawilda.kernels.jit import inline, jitable, kernel
-from coawilda.kernels.knobs import knob
+from coawilda.kernels.jit import inline, jitable
 from coawilda.kernels.numeric import ONE, random_below, rough_log2, scramble
 from coawilda.kernels.structs import struct
-from coawilda.kernels.top_k import best, place_of_row, rank_of
 from coawilda.steps import Selection
 
 LOOP = record_type(
@@ -23,17 +21,16 @@ LOOP = record_type(
         ("luck", "f8"),  # the sum of their items' noise, in standard deviations
         ("tagged", "f8"),  # those that named the list, reported as shown, that they came from
         ("foreseen", "f8"),  # the running share of new choices that the ranker had near the top
-        ("depth", "f8"),  # nine choices in ten lie this far down the list or less
         ("users", "i8"),
     ]
 )
 _MEMORY = 2000.0  # in choices
-_FULL_LUCK = 0.3  # the mean luck at which the loop counts as closed
+_FULL_LUCK = 0.1  # the mean luck at which the loop counts as closed
 _PROBE = 0.06  # the noise that is always there, to measure by
 _SUSPICIOUS = 0.85  # to foresee more than this share of choices suggests a closed loop, and the probe grows
-_STRONG_PROBE = 0.5
-_NOISE = 1.4  # in a closed loop with no impressions
-_BONUS = 0.6  # for an item never shown, in a closed loop with impressions
+_STRONG_PROBE = 1.0
+_BLIND_NOISE, _INFORMED_NOISE = 1.3, 0.17  # in a closed loop, without impressions and with them
+_BONUS = 0.45  # for an item never shown, in a closed loop with impressions
 
 
 @struct
@@ -45,9 +42,9 @@ class Exploration(NamedTuple):
 
 @inline
 def loop_closure(loop: Array) -> float:
-    """From 0, if lists cause none of the choices, to 1. Luck within two standard errors of none counts as none."""
+    """From 0, if lists cause none of the choices, to 1. Luck within three standard errors of none counts as none."""
     luck, choices = loop[0].luck, loop[0].choices + 1
-    return float(min(max((luck - 2 * np.sqrt(choices)) / _FULL_LUCK, loop[0].tagged) / choices, 1.0))
+    return float(min(max((luck - 3 * np.sqrt(choices)) / _FULL_LUCK, loop[0].tagged) / choices, 1.0))
 
 
 @inline
@@ -67,7 +64,8 @@ def count_choice(exploration: Exploration, key: int, item_row: int, is_tagged: b
 
 @inline
 def count_foresight(exploration: Exploration, was_foreseen: bool) -> None:
-    exploration.loop[0].foreseen += (was_foreseen - exploration.loop[0].foreseen) / 50
+    loop = exploration.loop[0]
+    loop.foreseen += (was_foreseen - loop.foreseen) / min(loop.choices + 10, 100)
 
 
 @jitable
@@ -80,30 +78,15 @@ def add_exploration(
     """
     closure, evidence = loop_closure(exploration.loop), exploration.evidence
     suspicion = min(max(exploration.loop[0].foreseen - _SUSPICIOUS, 0.0) * 10, 1.0)
-    blind = max(suspicion * _STRONG_PROBE, closure * knob(113, _NOISE))
-    noise = np.float32(strength * (knob(111, _PROBE) + (1 - informed) * blind))
-    bonus = np.float32(strength * closure * informed * knob(114, _BONUS))
+    blind = max(suspicion * _STRONG_PROBE, closure * _BLIND_NOISE)
+    noise = np.float32(strength * (_PROBE + (1 - informed) * blind + informed * closure * _INFORMED_NOISE))
+    bonus = np.float32(strength * closure * informed * _BONUS)
     doubts = np.empty(len(candidates), np.float32)
     for place in range(len(candidates)):
         doubts[place] = evidence[np.uint32(candidates[place])]
     for place in range(len(candidates)):
         gumbel = -rough_log2(-rough_log2(_uniform(np.uint32(key), np.uint32(candidates[place])))) * np.float32(0.693)
         scores[place] += (noise * min(gumbel, np.float32(6)) + bonus) / np.sqrt(ONE + doubts[place])
-
-
-@kernel
-def likely_shown(exploration: Exploration, candidates: Rows, scores: Floats, chosen: int) -> Rows:
-    """The head of a list, as far down as users' choices show that the site displays it."""
-    loop, place = exploration.loop[0], place_of_row(candidates, chosen)
-    if place < 0:
-        return candidates
-    rank, depth = rank_of(scores, candidates, place), loop.depth or 10.0
-    loop.depth = min(max(depth * (1.045 if rank > depth else 0.995), 3.0), 200.0)
-    places = best(scores, candidates, max(int(loop.depth * knob(103, 1) + 0.5), rank))
-    shown = np.empty(len(places), np.int32)
-    for index in range(len(places)):
-        shown[index] = candidates[places[index]]
-    return shown
 
 
 @jitable

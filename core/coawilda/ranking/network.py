@@ -29,9 +29,7 @@ def new_network(prior: Sequence[float], seed: int) -> Floats:
     """It begins as the linear model `prior`: the hidden units are random, but nothing listens to them yet."""
     width = -(-max(len(prior) + 1, HIDDEN) // _LANES) * _LANES
     network = np.zeros((4, CENTRE + 1, width), np.float32)
-    network[:_SQUARES, :HIDDEN, : len(prior)] = np.random.default_rng(seed).normal(
-        0, _START, (HIDDEN, len(prior))
-    )
+    network[:_SQUARES, :HIDDEN, : len(prior)] = np.random.default_rng(seed).normal(0, _START, (HIDDEN, len(prior)))
     network[:_SQUARES, _LINEAR, : len(prior)] = prior
     return network
 

@@ -47,7 +47,7 @@ class BlendScorer(NamedTuple):
         widths = _widths(self.rankers.choices.influence, self.bounds, width, len(query.history))
         for signal in literal_unroll(signals):
             rows = _joined(rows, signal.retrieve(signal.state, query, request.selection, _at(widths, number)))
-            number += 1
+            number += 1  # noqa: SIM113 (numba cannot enumerate an unrolled loop)
         return rows
 
     def score(self, query: Query, request: Request, candidates: Rows) -> Floats:
@@ -66,7 +66,7 @@ def describe(scorer: BlendScorer, query: Query, candidates: Rows) -> Rows:
     for signal in literal_unroll(signals):
         lines = signal.features(signal.state, query, candidates, _lines_of(features, bounds, number))
         count = _activate(active, count, bounds, number, lines)
-        number += 1
+        number += 1  # noqa: SIM113
     active[-1] = count
     if query.include_seen:
         _blank_echoes(query, candidates, features, scorer.echoed)

@@ -11,7 +11,6 @@ from coawilda.data.facts import FactArrays, time_of
 from coawilda.data.histories import is_recorded, place_of
 from coawilda.kernels.arrays import Array, Doubles, Record, Rows
 from coawilda.kernels.jit import inline, jitable, kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.ragged import values_of
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import place_of_row
@@ -31,13 +30,12 @@ from coawilda.ranking.clicks import (
     show_example,
     train_on_clicks,
 )
-from coawilda.ranking.exploration import count_choice, count_foresight, draw_key, likely_shown, loop_closure
+from coawilda.ranking.exploration import count_choice, count_foresight, draw_key
 from coawilda.ranking.scoring import BlendScorer, describe
 from coawilda.steps import PAUSE, Outcome, Query, Steps
 
 LONGEST_LIST = 128
 _LIST_LENGTH = 10  # of the list whose candidates an example is chosen among
-_CLOSED = 0.8
 _MOST_RIVALS = 500  # a short list of twice as many is thinned
 
 
@@ -107,22 +105,16 @@ def _train_on_liking(
     if not (is_example or may_be_early):
         return
 
-    # Where lists cause the choices, an item that was not in the list had no chance, and is no rival.
-    is_closed = loop_closure(rankers.exploration.loop) > knob(102, _CLOSED)
-    request = request_before(facts, touch, _LIST_LENGTH, serial, received, not is_closed)
+    request = request_before(facts, touch, _LIST_LENGTH, serial, received, True)
     if is_example:
-        query, rivals = short_list(facts, closed, trainer.scorer, request)
-        is_new, above = len(rivals) > 4 * _LIST_LENGTH and place_of(seen, touch.item_row) < 0, _LIST_LENGTH
-        if is_closed:
-            scores = trainer.scorer.score(scorer, query, request, rivals)
-            rivals = likely_shown(rankers.exploration, rivals, scores, touch.item_row)
-        place = place_of_row(rivals, touch.item_row)
-        if place >= 0 and len(rivals) > 1:
-            stride = max(1, len(rivals) // _MOST_RIVALS)
-            rivals = rivals[place % stride :: stride].copy()
+        query, candidates = short_list(facts, closed, trainer.scorer, request)
+        place, above = place_of_row(candidates, touch.item_row), _LIST_LENGTH
+        if place >= 0 and len(candidates) > 1:
+            stride = max(1, len(candidates) // _MOST_RIVALS)
+            rivals = candidates[place % stride :: stride].copy()
             active = describe(scorer, query, rivals)
             above = train_on_choice(rankers.choices, kind, scorer.table, active, len(rivals), place // stride)
-        if is_new:
+        if len(candidates) > 4 * _LIST_LENGTH and place_of(seen, touch.item_row) < 0:
             count_foresight(rankers.exploration, above < _LIST_LENGTH)
     else:
         query = query_for(facts, request)

@@ -95,7 +95,7 @@ class Explainer:
         return reasons
 
     def _links(self, blend: Blend, query: Query, rows: Rows, lifts: dict[str, Floats], personal: Floats) -> Table:
-        """Shares each row's personal lift among the history's items, by how alike the signals that gave it find them."""
+        """Shares each row's personal lift among the history's items, by how alike each signal finds them."""
         links = np.zeros((len(rows), len(query.history)), np.float32)
         say = query.strengths * _HISTORY_FADE ** np.arange(len(query.history), dtype=np.float32)
         tables = blend.likeness(query, rows, query.history)

@@ -7,7 +7,6 @@ import numpy as np
 from coawilda.kernels.arrays import NO_ROWS, Floats, Rows, Table
 from coawilda.kernels.interfaces import interpreted
 from coawilda.kernels.jit import kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.top_k import best
 from coawilda.learning.adapters import ModelScorer
 from coawilda.learning.runtime import Runtime
@@ -17,8 +16,10 @@ from coawilda.pipeline.query import Request
 from coawilda.ranking.blend import Blend
 from coawilda.steps import STRANGER, Query
 
-# How much each measure counts. Topics and categories are coarse beside shared words and shared readers.
-WEIGHTS = {"topics": knob(120, 0.25), "categories": knob(121, 0.3), "covisits": knob(122, 1), "text": knob(123, 1)}
+# How much each measure counts. Topics and categories are coarse, and even close items share few of their readers.
+WEIGHTS = {"topics": 0.25, "categories": 0.3, "covisits": 2.5, "text": 1.0}
+_LIKELY, _ALIKE = 0.4, 2.0  # the powers of the two factors of "read next"
+_UNRELATED = 0.05  # the likeness that any two items have
 
 
 def likeness(runtime: Runtime, rows: Rows, others: Rows) -> dict[str, Table]:
@@ -49,7 +50,7 @@ def read_next(runtime: Runtime, request: Request) -> Scored:
             0,
         )
     alike = sum(likeness(runtime, request.recent[-1:], candidates).values())[0]
-    scores: Floats = (knob(124, 0.5) * likely + knob(125, 2) * np.log(alike + knob(126, 0.05))).astype(np.float32)
+    scores: Floats = (_LIKELY * likely + _ALIKE * np.log(alike + _UNRELATED)).astype(np.float32)
     places = best(scores, candidates, request.length)
     return Scored(candidates[places], scores[places], candidates, scores, False)
 

@@ -86,7 +86,7 @@ def _cell(code: int, key: int) -> int:
 
 
 class Context(Signal):
-    """Lifts are shrunk towards none, and the ranker learns their weight, so a context that says nothing costs nothing."""
+    """Lifts are shrunk towards none and the ranker learns their weight, so an idle context costs nothing."""
 
     priors: ClassVar = {
         "the item's lift": 0.8,

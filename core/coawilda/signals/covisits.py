@@ -118,7 +118,7 @@ class CovisitArrays(NamedTuple):
 
 
 class Covisits(Signal):
-    """Counts pairs of items that lie near each other in someone's history, and adds up what a history is paired with."""
+    """Counts pairs of items that lie near each other in a history, and adds up what a user's is paired with."""
 
     priors: ClassVar = {
         "latest items": 0.5,

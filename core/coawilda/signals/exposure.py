@@ -8,7 +8,6 @@ from coawilda.config import Config
 from coawilda.data.exposure import fatigue
 from coawilda.kernels.arrays import Array, Record, Rows, Table, record_type
 from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.knobs import knob
 from coawilda.kernels.leaders import BOARD, drop, leaders_of, promote
 from coawilda.kernels.numeric import ZERO, rough_exp, rough_log2
 from coawilda.kernels.structs import struct
@@ -18,7 +17,7 @@ from coawilda.steps import Outcome, Query, Selection
 
 _HALF_LIVES = (1200.0, 4 * 3600.0, 14 * 86400.0)
 _SPANS = len(_HALF_LIVES)
-_PRIOR_CLICKS = 1.5  # an item starts as if it had had this many, as expected
+_PRIOR_CLICKS = 1.0  # an item starts as if it had had this many, as expected
 _APPEAL = record_type([("time", "f8"), ("expected", "f4", (_SPANS,)), ("clicks", "f4", (_SPANS,))])
 _USER = 3 * _SPANS  # the first feature that depends on the user
 
@@ -57,7 +56,7 @@ class ExposureArrays(NamedTuple):
             for span in range(_SPANS):
                 out[3 * span, place], out[3 * span + 1, place] = item.clicks[span], item.expected[span]
                 out[3 * span + 2, place] = max(query.now - item.time, 0.0) * (-0.693 / _HALF_LIVES[span])
-        prior = np.float32(knob(61, _PRIOR_CLICKS))
+        prior = np.float32(_PRIOR_CLICKS)
         for first in range(0, _USER, 3):
             for place in range(count):
                 fade = rough_exp(max(out[first + 2, place], np.float32(-30)))

@@ -72,7 +72,9 @@ class TransitionArrays(NamedTuple):
             for place in range(span.start, span.start + span.length):
                 partner = np.uint32(slots[np.uint64(place)].item_row)
                 reach(marks, partner)
-                store(sums, (partner, column), load(sums, (partner, column), 4) + scale * load(counts, 8 * place + 4, 4))
+                store(
+                    sums, (partner, column), load(sums, (partner, column), 4) + scale * load(counts, 8 * place + 4, 4)
+                )
         close(self.sums)
 
     @kernel
