@@ -1,5 +1,7 @@
 """Small numeric helpers that kernels share."""
 
+from typing import Any
+
 import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Rows
@@ -7,6 +9,12 @@ from coawilda.kernels.jit import inline
 
 ZERO = np.float32(0)  # a bare 0.0 would widen a loop to 64 bits and halve its speed
 ONE = np.float32(1)
+
+
+@inline
+def wide(number: Any) -> int:
+    """As 64 bits. In a kernel `int` keeps a narrow type, and each type would compile what it is passed to again."""
+    return np.int64(number)  # type: ignore[return-value]
 
 
 @inline

@@ -7,6 +7,7 @@ import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Record, Rows, record_type
 from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.numeric import wide
 from coawilda.kernels.ragged import Lists, Ragged, move_to_end, room_taken
 from coawilda.kernels.simd import trailing_zeros
 
@@ -72,7 +73,7 @@ def place_of_partner(slots: Array, span: Record, partner: int) -> int:
     """Where a table that is not empty has a partner, or -1. It takes no branch, since each would be a coin toss."""
     first, matches = span.start + _bucket(partner, span.length), 0
     for place in range(_BUCKET):
-        matches |= np.int64(slots[np.uint64(first + place)].item_row == partner) << place
+        matches |= wide(slots[np.uint64(first + place)].item_row == partner) << place
     return int((first + trailing_zeros(matches | 1 << _BUCKET) + 1) * (matches != 0) - 1)
 
 
@@ -80,15 +81,13 @@ def place_of_partner(slots: Array, span: Record, partner: int) -> int:
 def _weakest(slots: Array, first: int) -> int:
     least = 1 << 62
     for place in range(_BUCKET):  # positive floats order as their bits do
-        least = min(
-            least, np.int64(np.float32(slots[np.uint64(first + place)].weight).view(np.int32)) * _BUCKET + place
-        )
+        least = min(least, wide(np.float32(slots[np.uint64(first + place)].weight).view(np.int32)) * _BUCKET + place)
     return first + least % _BUCKET
 
 
 @inline
 def _bucket(partner: int, slots: int) -> int:
-    return int((np.int64(partner) * 0x9E3779B1 >> 16) & max(slots - _BUCKET, 0))
+    return int((wide(partner) * 0x9E3779B1 >> 16) & max(slots - _BUCKET, 0))
 
 
 @kernel

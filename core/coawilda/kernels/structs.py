@@ -5,6 +5,7 @@ tables that takes longer than making a list, and far longer to compile. So each 
 a `structref` with the same fields. The arrays themselves are shared.
 """
 
+import zlib
 from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
@@ -47,7 +48,8 @@ def struct(owner: type[Fields]) -> type[Fields]:
     def construct(fields: Any) -> Any:
         return constructor(*fields)
 
-    construct.__qualname__ = f"new_{owner.__name__}"
+    # The kernel cache tells tuples apart by their class and types alone, and would miss a field that is renamed.
+    construct.__qualname__ = f"new_{owner.__name__}_{zlib.crc32(' '.join(kinds._fields).encode()):08x}"
     kinds.construct = staticmethod(kernel(construct))
     return owner
 

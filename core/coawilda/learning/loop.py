@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from coawilda.data.facts import FactArrays
 from coawilda.kernels.arrays import Array, Rows
 from coawilda.kernels.jit import kernel
+from coawilda.kernels.numeric import wide
 from coawilda.kernels.structs import struct
 from coawilda.learning.sampler import SamplerArrays, take_steps
 from coawilda.models.trending import TrendingArrays
@@ -48,7 +47,7 @@ def learn_touches(tables: Tables, touches: Array, received: float, depths: Rows,
     while start < len(touches):
         touch, serial = touches[start], sampler.tally[0].steps
         if len(depths) and touch.place >= 0 and depths[touch.place]:
-            request = request_before(facts, touch, np.int64(depths[touch.place]), serial, received, False)
+            request = request_before(facts, touch, wide(depths[touch.place]), serial, received, False)
             ranks[touch.place] = rank_in_list(facts, closed, tables.scorer, request, touch.item_row)
         run = touches[start : _next_test(touches, start, depths)]
         run = run[: trainer.look_ahead(trainer.state, facts, closed, run, serial, received)]

@@ -10,6 +10,7 @@ from coawilda.data.feedback import VIEW
 from coawilda.data.histories import SEEN_ITEM, place_of, whole_seconds
 from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Record, Rows
 from coawilda.kernels.jit import inline, jitable, kernel
+from coawilda.kernels.numeric import wide
 from coawilda.kernels.ragged import values_of
 from coawilda.steps import EVERYTHING, HISTORY, STRANGER, Query, Selection
 
@@ -47,9 +48,9 @@ def request_before(
     """The list that a user would get just before an interaction. One to train on may hold seen items."""
     no_rows, no_flags = np.empty(0, np.int32), np.empty(0, np.bool_)
     return Request(
-        np.int64(touch.user_row),
-        np.int64(facts.users[touch.user_row].key),
-        np.int64(length),
+        wide(touch.user_row),
+        wide(facts.users[touch.user_row].key),
+        wide(length),
         serial,
         facts.clock[0].now,
         received,

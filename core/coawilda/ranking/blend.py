@@ -150,7 +150,8 @@ class Blend(Component):
     def _lifts_of_clicks(self) -> Array:
         """By feature, how far it lifts the latest clicked examples over the mean of the latest shown."""
         places = np.arange(max(self.tally["written"][0] - 2000, 0), self.tally["written"][0]) % RING
-        values = self._example_features[places, : len(self._features)].T / np.float32(FEATURE_UNIT)
+        values: Table = self._example_features[places, : len(self._features)].T.astype(np.float32)
+        values /= FEATURE_UNIT
         clicked = values[:, self._examples["state"][places] == CLICKED]
         if clicked.size == 0:
             return np.zeros(len(values))
@@ -158,7 +159,7 @@ class Blend(Component):
 
     def _by_signal(self, by_feature: Array) -> Array:
         sums = np.concatenate([np.zeros_like(by_feature[:1]), by_feature.cumsum(axis=0)])
-        return np.diff(sums[self._bounds], axis=0)
+        return np.asarray(np.diff(sums[self._bounds], axis=0))
 
     def _forget_examples(self, field: str, rows: Array) -> None:
         if self._open_length[0] and np.isin(self._open_list[field][: self._open_length[0]], rows).any():

@@ -11,7 +11,7 @@ import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
 from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.numeric import random_unit, scramble
+from coawilda.kernels.numeric import random_unit, scramble, wide
 from coawilda.kernels.simd import load, store
 from coawilda.kernels.structs import struct
 from coawilda.ranking.baseline import CLASSES
@@ -67,7 +67,7 @@ class ClickModel(NamedTuple):
     biases: Floats  # for slots and for lengths: each one's weight, and its squared gradients
     examples: Array
     values: Array  # their features
-    index: Rows  # by a hash of the user and the item: where their latest example is in the ring
+    places: Rows  # by a hash of the user and the item: where their latest example is in the ring
     tally: Array
     seed: int
 
@@ -114,7 +114,7 @@ def add_example(model: ClickModel, user_row: int, item_row: int, features: Table
         model.values[place, feature] = min(max(features[feature, column] * FEATURE_UNIT, -32767.0), 32767.0)
     example = model.examples[place]
     example.user_row, example.item_row, example.state, example.size = user_row, item_row, VOID, 0
-    model.index[_slot(user_row, item_row)] = place
+    model.places[_slot(user_row, item_row)] = place
     return int(place)
 
 
@@ -131,7 +131,7 @@ def show_example(model: ClickModel, place: int, state: int, slot: int, length: i
 
 @inline
 def click_example(model: ClickModel, user_row: int, item_row: int) -> None:
-    place, tally = model.index[_slot(user_row, item_row)], model.tally[0]
+    place, tally = model.places[_slot(user_row, item_row)], model.tally[0]
     example = model.examples[place]
     if example.user_row == user_row and example.item_row == item_row and example.state == PASSED:
         example.state = CLICKED
@@ -182,7 +182,7 @@ def train_on_clicks(model: ClickModel, width: int, newest: int) -> None:
 def _train_on_list(model: ClickModel, width: int, first: int) -> int:
     """Add a list's part to the gradient, and return its size."""
     network, biases, values, examples = model.network, model.biases, model.values, model.examples
-    size, weights = np.int64(examples[first % RING].size), network[LEARNING]
+    size, weights = wide(examples[first % RING].size), network[LEARNING]
     lines, logits = np.empty((size, 2, network.shape[2]), np.float32), np.empty(size, np.float32)
     drift, surprise, variance = np.float32(1 / min(model.tally[0].updates * _BATCH, _CENTRED_EXAMPLES)), 0.0, 0.0
     for index in range(size):
@@ -204,7 +204,7 @@ def _train_on_list(model: ClickModel, width: int, first: int) -> int:
         shown = examples[(first + index) % RING]
         error = np.float32((_chance(logits[index] + own_term) - (shown.state == CLICKED)) * (shown.state >= PASSED))
         backward(network, lines[index], error)
-        for kind, its_class in ((0, np.int64(shown.slot)), (1, np.int64(shown.length))):
+        for kind, its_class in ((0, wide(shown.slot)), (1, wide(shown.length))):
             biases[kind, its_class, 1] = _SQUARES_KEPT * biases[kind, its_class, 1] + error * error
             biases[kind, its_class, 0] -= _RATE * error / np.sqrt(biases[kind, its_class, 1] + 1)
     return size

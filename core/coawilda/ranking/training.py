@@ -11,6 +11,7 @@ from coawilda.data.facts import FactArrays, time_of
 from coawilda.data.histories import is_recorded, place_of
 from coawilda.kernels.arrays import Array, Doubles, Record, Rows
 from coawilda.kernels.jit import inline, jitable, kernel
+from coawilda.kernels.numeric import wide
 from coawilda.kernels.ragged import values_of
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import place_of_row
@@ -123,7 +124,7 @@ def _train_on_liking(
         chosen = np.empty(1, np.int32)
         chosen[0] = touch.item_row
         active = describe(scorer, query, chosen)
-        place = add_example(rankers.clicks, touch.user_row, touch.item_row, scorer.table, active, np.int64(0))
+        place = add_example(rankers.clicks, touch.user_row, touch.item_row, scorer.table, active, wide(0))
         rankers.clicks.examples[place].state = EARLY
 
 
@@ -134,9 +135,9 @@ def _count_liking(trainer: BlendTrainer, facts: FactArrays, step: Record, is_tag
         shown = values_of(facts.exposures.shown, step.user_row)
         entry = shown[place_of(shown, step.item_row)]
         age = entry.time - facts.items[step.item_row].born
-        count_click(trainer.baseline, classes_of(np.int64(entry.slot), np.int64(entry.count) - 1, age))
+        count_click(trainer.baseline, classes_of(wide(entry.slot), wide(entry.count) - 1, age))
         click_example(rankers.clicks, step.user_row, step.item_row)
-        _observe(trainer.scorer.state, Outcome(np.int64(step.item_row), np.float64(entry.time), 0.0, 1.0))
+        _observe(trainer.scorer.state, Outcome(wide(step.item_row), np.float64(entry.time), 0.0, 1.0))
     if (step.fresh or is_prompted) and not step.is_late:
         count_liking(rankers.clicks, int(is_prompted), int(not is_prompted))
         key = draw_key(rankers.exploration, facts.users[step.user_row].key, step.serial - 1)
@@ -158,16 +159,16 @@ def _close_list(trainer: BlendTrainer, facts: FactArrays, serial: int) -> None:
         for column in range(length):
             place = add_example(clicks, user_row, rows[column], scorer.table, active, column)
             state = CLICKED if showings[column].was_clicked else PASSED
-            show_example(clicks, place, state, np.int64(showings[column].slot), np.int64(showings[-1].slot) + 1)
+            show_example(clicks, place, state, wide(showings[column].slot), wide(showings[-1].slot) + 1)
             clicks.examples[place].size = length * (column == 0)
         train_on_clicks(clicks, len(scorer.table), length)
 
     shown = values_of(facts.exposures.shown, user_row)
     user = user_factor(trainer.baseline, shown[: max(len(shown) - length, 0)])
     for column in range(length):
-        row, showing = np.int64(touches[column].item_row), showings[column]
-        passes = 0 if showing.earlier_clicked else np.int64(showing.earlier_count)
-        classes = classes_of(np.int64(showing.slot), passes, time - facts.items[row].born)
+        row, showing = wide(touches[column].item_row), showings[column]
+        passes = 0 if showing.earlier_clicked else wide(showing.earlier_count)
+        classes = classes_of(wide(showing.slot), passes, time - facts.items[row].born)
         expected = count_impression(trainer.baseline, classes, user)
         scorer.rankers.exploration.evidence[row] += expected
         if showing.was_clicked:
@@ -215,4 +216,4 @@ def _before_list(facts: FactArrays, touches: Array, showings: Array, serial: int
             entry.count, entry.time, entry.slot = showing.earlier_count, showing.earlier_time, showing.earlier_slot
             entry.is_clicked = showing.earlier_clicked
         count += earlier[count].count > 0
-    return query_of(facts, np.int64(user_row), seen[:cut], earlier[:count], serial, True, context_of(touches[0])), rows
+    return query_of(facts, wide(user_row), seen[:cut], earlier[:count], serial, True, context_of(touches[0])), rows

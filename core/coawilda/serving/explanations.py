@@ -104,7 +104,7 @@ class Explainer:
         for name, table in tables.items():
             weighted, lift = table * say, lifts[name] + (rest if name == "covisits" else 0)
             links += weighted * (lift / (weighted.sum(axis=1) + 1e-9))[:, None]
-        return links * (personal > 0)[:, None]  # type: ignore[no-any-return]
+        return links * (personal > 0)[:, None]
 
     def _named(self, query: Query, links: Table, least: float) -> list[list[str]]:
         names, strongest = self._facts.catalogue.ids.names_of(query.history), np.argsort(-links, axis=1)[:, :_CAUSES]

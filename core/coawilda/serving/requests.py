@@ -24,7 +24,8 @@ def request_for(runtime: Runtime, user_id: str | None, length: int, options: Lis
         raise InputError(f"n must be at least 1, not {length}")
     if not 0 <= explore <= 1:
         raise InputError(f"explore must lie between 0 and 1, not {explore}")
-    user_row = STRANGER if user_id is None else facts.users.ids.rows.get(user_id, STRANGER)
+    found = None if user_id is None else facts.users.ids.rows.get(user_id)
+    user_row = STRANGER if found is None else found
     request = Request(
         user_row,
         short_hash(user_id or "") if user_row == STRANGER else facts.users.table.item(user_row)[1],

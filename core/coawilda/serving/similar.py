@@ -45,11 +45,10 @@ def read_next(runtime: Runtime, request: Request) -> Scored:
     else:
         tables = runtime.tables
         wide = request._replace(length=4 * request.length)
-        candidates, likely = (
-            short_list(tables.facts, tables.closed, interpreted(Scorer, _Proposer(tables.scorer.state)), wide)[1],
-            0,
-        )
-    alike = sum(likeness(runtime, request.recent[-1:], candidates).values())[0]
+        proposer = interpreted(Scorer, _Proposer(tables.scorer.state))
+        _, candidates = short_list(tables.facts, tables.closed, proposer, wide)
+        likely = np.zeros(len(candidates), np.float32)
+    alike = np.concatenate(list(likeness(runtime, request.recent[-1:], candidates).values())).sum(axis=0)
     scores: Floats = (_LIKELY * likely + _ALIKE * np.log(alike + _UNRELATED)).astype(np.float32)
     places = best(scores, candidates, request.length)
     return Scored(candidates[places], scores[places], candidates, scores, False)

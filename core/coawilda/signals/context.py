@@ -100,7 +100,7 @@ class Context(Signal):
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
         self.keys = np.zeros((0, 2), np.uint32)
-        self._tables = {
+        self._tables: dict[str, Array] = {
             "counts": np.zeros(_CELLS, np.float32),
             "totals": np.zeros(CONTEXT_CODES, np.float32),
             "latest": np.zeros((CONTEXT_CODES, _LATEST), np.int32),

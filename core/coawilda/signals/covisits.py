@@ -78,7 +78,7 @@ class CovisitArrays(NamedTuple):
 
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
-        totals, sums, rows = self.totals, self.sums.values, self.sums.rows[: self.sums.count[0]]
+        totals, sums, rows = self.totals, self.sums.values, self.sums.rows[: self.sums.length[0]]
         merits = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
             row = np.uint32(rows[place])

@@ -9,7 +9,7 @@ from coawilda.data.exposure import fatigue
 from coawilda.kernels.arrays import Array, Record, Rows, Table, record_type
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.leaders import BOARD, drop, leaders_of, promote
-from coawilda.kernels.numeric import ZERO, rough_exp, rough_log2
+from coawilda.kernels.numeric import ZERO, rough_exp, rough_log2, wide
 from coawilda.kernels.structs import struct
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal, fill, log_feature
@@ -40,7 +40,7 @@ class ExposureArrays(NamedTuple):
             item.clicks[span] = keep * item.clicks[span] + share * outcome.clicks
         item.time = outcome.time if is_later else item.time
         if _standing(item) != before:
-            promote(self.boards, np.int64(0), outcome.item_row, before, _standing(item))
+            promote(self.boards, wide(0), outcome.item_row, before, _standing(item))
 
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
@@ -93,7 +93,7 @@ def _standing(item: Record) -> float:
         return 0.0
     clicks = item.clicks[-1] + _PRIOR_CLICKS
     appeal = rough_log2((clicks + np.sqrt(clicks) / 2) / (item.expected[-1] + _PRIOR_CLICKS))
-    return 1000 + np.floor(8 * (appeal + item.time / _HALF_LIVES[-1]))
+    return float(1000 + np.floor(8 * (appeal + item.time / _HALF_LIVES[-1])))
 
 
 class Exposure(Signal):

@@ -10,6 +10,7 @@ from coawilda.kernels.arrays import Array, Record, Rows, Table, record_type
 from coawilda.kernels.decay import log_count, raised
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.leaders import BOARD, drop, leaders_of, promote
+from coawilda.kernels.numeric import wide
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import roughly_best
 from coawilda.models.component import Params
@@ -53,7 +54,7 @@ class RecencyArrays(NamedTuple):
             if step.weight > 0 and not step.is_late:
                 pace.start = step.time if pace.tick == 0 else pace.start
                 pace.tick, pace.now = pace.tick + 1, step.time
-            row, trace = np.int64(step.item_row), self.traces[step.item_row]
+            row, trace = wide(step.item_row), self.traces[step.item_row]
             tick = _tick_at(pace, step.time) if step.is_late or step.weight < 0 else pace.tick
             if not trace.is_met or trace.born > step.now + _DAY:
                 _date(self.traces, self.boards, row, step.time, tick)

@@ -16,7 +16,7 @@ class SumsArrays(NamedTuple):
     values: Table  # a line for each item, all zeros unless it was reached
     marks: Array
     rows: Rows  # those reached
-    count: Array  # how many
+    length: Array  # how many
 
 
 class Sums:
@@ -38,16 +38,16 @@ reach = mark
 def clear(sums: SumsArrays) -> None:
     values, rows = sums.values, sums.rows
     for start in range(0, values.shape[1] - 3, 4):
-        for place in range(sums.count[0]):
+        for place in range(sums.length[0]):
             store(values, (np.uint32(rows[place]), start), spread(0, 4))
-    for place in range(sums.count[0] if values.shape[1] == 1 else 0):
+    for place in range(sums.length[0] if values.shape[1] == 1 else 0):
         values[np.uint32(rows[place]), 0] = 0
 
 
 @kernel
 def close(sums: SumsArrays) -> None:
     """List the rows that were reached."""
-    sums.count[0] = take_marked(sums.marks, sums.rows)
+    sums.length[0] = take_marked(sums.marks, sums.rows)
 
 
 @kernel

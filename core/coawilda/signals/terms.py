@@ -11,7 +11,7 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.kernels.arrays import Array, Floats, Rows, State, Table
 from coawilda.kernels.jit import kernel
-from coawilda.kernels.numeric import ONE, rough_log2
+from coawilda.kernels.numeric import ONE, rough_log2, wide
 from coawilda.kernels.ragged import Lists
 from coawilda.kernels.simd import load, spread, store, vector_of
 from coawilda.kernels.structs import struct
@@ -123,7 +123,7 @@ class TermArrays(NamedTuple):
                 reach(marks, row)
                 merits[row, 0] += weight
         close(self.sums)
-        rows = self.sums.rows[: self.sums.count[0]]
+        rows = self.sums.rows[: self.sums.length[0]]
         found = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
             found[place] = merits[np.uint32(rows[place]), 0]
@@ -185,10 +185,10 @@ def _overlaps(weights: Array, terms: Array, rows: Rows, out: Floats) -> None:
     for place in range(len(rows)):
         row, overlap = np.uint32(rows[place]), 0
         for index in range(_FEW):
-            overlap += np.int64(weights[terms[row, index].slot]) * np.int64(terms[row, index].weight)
+            overlap += wide(weights[terms[row, index].slot]) * wide(terms[row, index].weight)
         if terms[row, _FEW].weight:
             for index in range(_FEW, TERMS):
-                overlap += np.int64(weights[terms[row, index].slot]) * np.int64(terms[row, index].weight)
+                overlap += wide(weights[terms[row, index].slot]) * wide(terms[row, index].weight)
         out[place] = overlap
 
 
@@ -211,7 +211,7 @@ class TextSimilarity(Signal):
         self.terms = np.zeros((0, TERMS), TERM)  # strongest first
         self._index, self._sums = TermIndex(), Sums(1)
         self._appeal, self._counts = np.zeros((SLOTS, 4), np.float32), np.zeros(3, np.int64)
-        self._scratch = (
+        self._scratch: tuple[Array, Array, Array, Array, Array] = (
             np.zeros(SLOTS, np.uint16),
             np.zeros((SLOTS, 4), np.float32),
             np.zeros(SLOTS, np.uint16),

@@ -79,7 +79,7 @@ class TransitionArrays(NamedTuple):
 
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
-        sums, rows = self.sums.values, self.sums.rows[: self.sums.count[0]]
+        sums, rows = self.sums.values, self.sums.rows[: self.sums.length[0]]
         merits = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
             row = np.uint32(rows[place])
