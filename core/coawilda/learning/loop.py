@@ -47,7 +47,7 @@ def learn_touches(tables: Tables, touches: Array, received: float, depths: Rows,
     while start < len(touches):
         touch, serial = touches[start], sampler.tally[0].steps
         if len(depths) and touch.place >= 0 and depths[touch.place]:
-            request = request_before(facts, touch, wide(depths[touch.place]), serial, received, False)
+            request = request_before(facts, touch, wide(depths[touch.place]), serial, received, 1.0, False)
             ranks[touch.place] = rank_in_list(facts, closed, tables.scorer, request, touch.item_row)
         run = touches[start : _next_test(touches, start, depths)]
         run = run[: trainer.look_ahead(trainer.state, facts, closed, run, serial, received)]

@@ -43,9 +43,9 @@ class Request(NamedTuple):
 
 @jitable
 def request_before(
-    facts: FactArrays, touch: Record, length: int, serial: int, received: float, is_training: bool
+    facts: FactArrays, touch: Record, length: int, serial: int, received: float, explore: float, include_seen: bool
 ) -> Request:
-    """The list that a user would get just before an interaction. One to train on may hold seen items."""
+    """The list that a user would get just before an interaction."""
     no_rows, no_flags = np.empty(0, np.int32), np.empty(0, np.bool_)
     return Request(
         wide(touch.user_row),
@@ -54,8 +54,8 @@ def request_before(
         serial,
         facts.clock[0].now,
         received,
-        0.0 if is_training else 1.0,
-        is_training,
+        explore,
+        include_seen,
         False,
         False,
         0,

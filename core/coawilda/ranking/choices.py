@@ -13,12 +13,15 @@ from coawilda.ranking.network import BLOCK, CENTRE, LEARNING, add_scores, backwa
 # Examples are drawn apart for visitors who arrive and for those in a session. Otherwise the far more numerous
 # second kind would decide the lists of the first.
 ARRIVING, IN_SESSION = range(2)
-PROGRESS = record_type([("examples", "i8"), ("turns", "i8", (2,)), ("hits", "i8", (2,)), ("waits", "i8", (2,))])
+PROGRESS = record_type(
+    [("examples", "i8"), ("turns", "i8", (2,)), ("hits", "i8", (2,)), ("waits", "i8", (2,)), ("repeats", "f8")]
+)
 
 _EXAMPLES_PER_SLOWDOWN = 700  # the gap between examples grows by one step after this many
 _CENTRED_EXAMPLES = 5000
 _AVERAGED_EXAMPLES = 1000  # that the served weights are a mean over, so that no list hangs on the last few
 _SQUARES_KEPT = 0.9998
+_FEWEST_WITH_SEEN = 1 / 16
 _RIVALS = 32
 _EXAMPLES_PER_WEIGHING = 16
 
@@ -45,6 +48,19 @@ def is_due(model: ChoiceModel, kind: int) -> bool:
     # Uneven, or a stream with a rhythm, such as view then purchase, could show every example the same beat.
     progress.waits[kind] = gap + (scramble(progress.turns[kind], kind) & 1 if gap > 1 else 0)
     return True
+
+
+@inline
+def wants_seen(model: ChoiceModel, is_repeat: bool) -> bool:
+    """Whether the next example is on a list that may hold seen items. Where few choices are repeats, few are.
+
+    The answer never depends on the example's own choice, which only counts for later ones.
+    """
+    progress = model.progress[0]
+    turns = progress.turns[ARRIVING] + progress.turns[IN_SESSION]
+    is_wanted = random_unit(turns, 1) < max(10 * progress.repeats, _FEWEST_WITH_SEEN)
+    progress.repeats += (is_repeat - progress.repeats) / min(turns, 1000)
+    return bool(is_wanted)
 
 
 @kernel

@@ -18,7 +18,7 @@ from coawilda.kernels.top_k import place_of_row
 from coawilda.pipeline.pipeline import Scorer, short_list
 from coawilda.pipeline.query import context_of, query_for, query_of, request_before
 from coawilda.ranking.baseline import classes_of, count_click, count_impression, user_factor
-from coawilda.ranking.choices import ARRIVING, IN_SESSION, is_due, train_on_choice
+from coawilda.ranking.choices import ARRIVING, IN_SESSION, is_due, train_on_choice, wants_seen
 from coawilda.ranking.clicks import (
     CLICKED,
     EARLY,
@@ -106,7 +106,9 @@ def _train_on_liking(
     if not (is_example or may_be_early):
         return
 
-    request = request_before(facts, touch, _LIST_LENGTH, serial, received, True)
+    is_repeat = place_of(seen, touch.item_row) >= 0
+    include_seen = wants_seen(rankers.choices, is_repeat) if is_example else True
+    request = request_before(facts, touch, _LIST_LENGTH, serial, received, 0.0, include_seen)
     if is_example:
         query, candidates = short_list(facts, closed, trainer.scorer, request)
         place, above = place_of_row(candidates, touch.item_row), _LIST_LENGTH
@@ -115,7 +117,7 @@ def _train_on_liking(
             rivals = candidates[place % stride :: stride].copy()
             active = describe(scorer, query, rivals)
             above = train_on_choice(rankers.choices, kind, scorer.table, active, len(rivals), place // stride)
-        if len(candidates) > 4 * _LIST_LENGTH and place_of(seen, touch.item_row) < 0:
+        if len(candidates) > 4 * _LIST_LENGTH and not is_repeat:
             count_foresight(rankers.exploration, above < _LIST_LENGTH)
     else:
         query = query_for(facts, request)

@@ -24,6 +24,7 @@ _BACKWARDS = 0.7
 _FULL = 2.0**14  # an item with this much weight halves it all, so that old partners can be overtaken
 _DEPTH = 20  # of the history that a list looks at
 _DISLIKES = 8
+_SCALE = np.float32(2)  # of the features, whose weights would otherwise take long to grow large enough
 _DAMPING = 0.8
 _FAST_FADE = 0.6  # per step back in it
 _LATEST, _EARLIER, _SQUARES, _DISLIKED = range(4)
@@ -96,11 +97,11 @@ class CovisitArrays(NamedTuple):
             out[3, place] = totals[row] + np.float32(20)
         for place in range(count):
             total = out[3, place]
-            out[2, place] = log_feature(np.sqrt(out[2, place] / total) * np.float32(1 / 0.03))
-            out[3, place] = log_feature((out[0, place] + out[1, place]) / total * np.float32(1 / 0.003))
-            out[4, place] = log_feature(out[4, place] / total * np.float32(1 / 0.01))
-            out[0, place] = log_feature(out[0, place] * np.float32(1 / 0.1))
-            out[1, place] = log_feature(out[1, place] * np.float32(1 / 0.3))
+            out[2, place] = _SCALE * log_feature(np.sqrt(out[2, place] / total) * np.float32(1 / 0.03))
+            out[3, place] = _SCALE * log_feature((out[0, place] + out[1, place]) / total * np.float32(1 / 0.003))
+            out[4, place] = _SCALE * log_feature(out[4, place] / total * np.float32(1 / 0.01))
+            out[0, place] = _SCALE * log_feature(out[0, place] * np.float32(1 / 0.1))
+            out[1, place] = _SCALE * log_feature(out[1, place] * np.float32(1 / 0.3))
         return 5 if len(query.dislikes) else 4
 
     @kernel
@@ -125,7 +126,7 @@ class Covisits(Signal):
         "earlier items": 0.3,
         "strongest link": 0.3,
         "beyond popularity": 0.3,
-        "disliked items": -1.0,
+        "disliked items": -0.5,
     }
     is_echoed = True
     per_item = saved = ("partners", "totals")
