@@ -9,6 +9,7 @@ from loadtest import latency, memory, operations, quality, scaling, stalls, thro
 BENCHMARKS = {
     "reads": (throughput.reads, []),
     "writes": (throughput.writes, []),
+    "impressions": (throughput.impressions, []),
     "rtrec": (throughput.rtrec, ["data", "rtrec"]),
     "evaluate": (throughput.evaluate, ["data", "alpenglow", "alpenglow_script"]),
     "latency": (latency.latency, []),

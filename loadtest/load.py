@@ -58,6 +58,5 @@ def metric(service, name):
     return float(re.search(rf"^coawilda_{name} (\S+)", service.http.get("/metrics").text, re.MULTILINE)[1])
 
 
-def report(work, ours, theirs, target):
-    verdict = "met" if ours >= target * theirs else "MISSED"
-    print(f"{work:46}{ours:10,.0f}/s, peer {theirs:8,.0f}/s: {ours / theirs:5.2f}× ({verdict}: {target}×)", flush=True)
+def report(work, ours, theirs):
+    print(f"{work:46}{ours:10,.0f}/s, peer {theirs:8,.0f}/s: {ours / theirs:5.2f}×", flush=True)

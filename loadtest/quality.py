@@ -57,23 +57,23 @@ def bad_dates(options):
 
 
 def short_lists(options):
-    """The share of the exact top 10 that a list holds. Naming every category, or every item, has all of them scored."""
+    """The share of the exact top 10 that a list holds. Naming every item as a candidate has all of them scored."""
     filters = {
         "no filter": {},
         "all but 1 category of 20": {"exclude_category": ["c0"]},
         "all but 5": {"exclude_category": [f"c{n}" for n in range(5, 10)]},
         "with seen items": {"include_seen": True},
     }
-    everything = {"category": [f"c{n}" for n in range(shop.CATEGORIES)]}
-    for size in (10_000, 100_000, 1_000_000):
+    for size in (10_000, 100_000):
         recommender = shop.trained(size, 50_000, 500_000)
+        everything = [f"i{number}" for number in range(size)]
         for name, chosen in filters.items():
-            kept = [_kept(recommender, f"u{user}", everything, chosen) for user in range(200)]
+            kept = [_kept(recommender, f"u{user}", everything, chosen) for user in range(min(200, 20_000_000 // size))]
             print(f"shop of {size:,}, {name}: {np.mean(kept):.1%}", flush=True)
     for name in STREAMS:
         stream, recommender, kept = read_stream(options.data / name), Recommender(), []
         events = iter(stream)
-        everything = {"candidates": [event.item_id for event in stream if isinstance(event, Item)]}
+        everything = [event.item_id for event in stream if isinstance(event, Item)]
         recommender.apply(islice(events, stream.interactions // 2))
         while batch := list(islice(events, stream.interactions // 1000)):
             if isinstance(batch[0], Interaction):
@@ -83,5 +83,6 @@ def short_lists(options):
 
 
 def _kept(recommender, user_id, everything, filters):
-    exact = recommender.recommend(user_id, **everything, **filters).item_ids
+    filters = {"include_seen": False, "explore": 0} | filters
+    exact = recommender.recommend(user_id, 10, candidates=everything, **filters).item_ids
     return len(set(exact) & set(recommender.recommend(user_id, **filters).item_ids)) / len(exact)

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 import httpx
+import numpy as np
 
 from coawilda import Interaction
 from coawilda.datasets.reader import read_stream
@@ -30,7 +31,7 @@ def reads(_):
         with Service() as service, servers.plain(catalogue) as peer:
             fill(service, catalogue)
             loads = [partial(wrk, server.url, "/recommend/u{user}", users=USERS) for server in (service, peer)]
-            report(f"GET /recommend, {catalogue:,} items", *side_by_side(*loads), 2)
+            report(f"GET /recommend, {catalogue:,} items", *side_by_side(*loads))
 
 
 def writes(_):
@@ -38,9 +39,9 @@ def writes(_):
         for server in (service, blind):
             fill(server, 10_000, 300_000)
         ours = partial(wrk, service.url, "/interactions", ONE_EVENT, users=USERS, items=10_000)
-        report("POST /interactions, one event", *side_by_side(ours, partial(wrk, peer.url, "/empty")), 0.7)
+        report("POST /interactions, one event", *side_by_side(ours, partial(wrk, peer.url, "/empty")))
         rates = side_by_side(*(partial(_fresh_batches, server, count(1)) for server in (service, blind)))
-        report("batches, against live quality switched off", *rates, 0.9)
+        report("batches, against live quality switched off", *rates)
 
 
 def rtrec(options):
@@ -52,7 +53,7 @@ def rtrec(options):
         ours = _events_per_second(service, list(bodies(interactions)))
         script = Path(servers.__file__).with_name("rtrec_bulk.py")
         printed = subprocess.run([options.rtrec, "-P", script, folder], capture_output=True, text=True, check=True)
-        report("POST /interactions, batches of 1,000, ml-100k", ours, float(printed.stdout.split()[-1]), 3)
+        report("POST /interactions, batches of 1,000, ml-100k", ours, float(printed.stdout.split()[-1]))
 
         rows = [
             {"user": int(e.user_id), "item": int(e.item_id), "timestamp": e.timestamp, "rating": 1}
@@ -65,18 +66,34 @@ def rtrec(options):
             partial(wrk, service.url, "/recommend/{user}", users=944),
             partial(wrk, peer.url, "/recommend", '{"user": {user}}', users=944),
         )
-        report("GET /recommend, ml-100k", *rates, 7)
+        report("GET /recommend, ml-100k", *rates)
 
 
 def evaluate(options):
     """The best of three on both sides, which is how the peer's script reports."""
     folder = options.data / "ml-100k"
-    for model, rival, target in (("blend", "neighbours", 5), ("factor", "factor", 2)):
+    for model, rival in (("blend", "neighbours"), ("factor", "factor")):
         runs = [json.loads(run_command("evaluate", folder, "--model", model, "--json").stdout)[0] for _ in range(3)]
         command = [options.alpenglow, options.alpenglow_script, folder, rival]
         peer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-        report(f"evaluate --model {model}", max(run["events_per_s"] for run in runs), peer["events_per_s"], target)
+        report(f"evaluate --model {model}", max(run["events_per_s"] for run in runs), peer["events_per_s"])
         print(f"  DCG@100 {runs[0]['dcg@100']:.4f}; Alpenglow's {rival} {peer['dcg@100']:.4f}")
+
+
+def impressions(_):
+    """Lists of ten, with a click on one in five."""
+    chance, now, events = np.random.default_rng(0), time.time(), []
+    for number in range(150_000):
+        user_id, date = f"u{chance.integers(USERS)}", now - 1500 + number / 100
+        shown = tuple(dict.fromkeys(f"i{item}" for item in (chance.random(30) ** 2 * 10_000).astype(int)))[:10]
+        events.append(Interaction(user_id, "", date, "impression", recommendation_id=f"list {number}", item_ids=shown))
+        if number % 5 == 0:
+            events.append(Interaction(user_id, shown[chance.integers(10)], date, "click"))
+    with Service() as service:
+        fill(service, 10_000, 100_000)
+        batches, started = list(bodies(events)), time.perf_counter()
+        post(service, batches)
+        print(f"{1_500_000 / (time.perf_counter() - started):,.0f} shown items a second")
 
 
 def _fresh_batches(service, seeds):

@@ -18,9 +18,9 @@ PROGRESS = record_type(
 )
 
 _EXAMPLES_PER_SLOWDOWN = 700  # the gap between examples grows by one step after this many
-_CENTRED_EXAMPLES = 5000
+_CENTRED_EXAMPLES = 1000
 _AVERAGED_EXAMPLES = 1000  # that the served weights are a mean over, so that no list hangs on the last few
-_SQUARES_KEPT = 0.9998
+_SQUARES_KEPT = 0.998
 _FEWEST_WITH_SEEN = 1 / 16
 _RIVALS = 32
 _EXAMPLES_PER_WEIGHING = 16

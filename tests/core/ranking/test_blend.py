@@ -94,3 +94,50 @@ def test_the_weights_come_to_trust_a_model_that_is_right():
     assert recommender.weights()[name_of(Successor)] > 0.4
     assert recommender.recommend("u5", 1).item_ids == [f"i{5 + 5 * 36}"]
     assert sum(recommender.weights().values()) == pytest.approx(1)
+
+
+def test_it_learns_which_way_an_order_runs():
+    chance, recommender = random.Random(0), Recommender()
+    for user in range(1500):
+        first = chance.randrange(600)
+        recommender.apply(Interaction(str(user), str((first + n) % 600), START + 10 * user + n) for n in range(5))
+    following = [recommender.recommend(n=1, recent_items=[item]).item_ids[0] for item in range(0, 599, 10)]
+    assert np.mean([int(item) % 10 == 1 for item in following]) > 0.9
+
+
+def test_live_traffic_and_then_a_backfill_comes_close_to_the_same_events_in_order():
+    events = list(news_stream(items=500, interactions=12_000))
+    past, live, future = events[:7000], events[7000:10_000], events[10_000:]
+    places = [place for place, event in enumerate(future) if isinstance(event, Interaction)]
+    gains = []
+    for order in (past + live, live + past):
+        recommender = Recommender()
+        recommender.apply(order)
+        ranks = recommender.test_then_apply(future, places)
+        gains.append(np.sum(1 / np.log2(ranks[ranks > 0] + 1)))
+    assert gains[1] > 0.97 * gains[0]
+
+
+def test_a_dislike_lowers_items_like_it():
+    recommender = catalogue()
+    recommender.add_item("bicycle bell", "bicycle bell", timestamp=START)
+    for item_id, kind in [("green tea", "view"), ("racing bicycle", "view"), ("bicycle pump", "dislike")]:
+        recommender.add_interaction("u", item_id, START, type=kind)
+    listed = recommender.recommend("u").item_ids
+    assert listed[0] == "tea pot"
+    assert listed.index("bicycle bell") > listed.index("wool socks")
+
+
+def test_reasons_name_causes_only_where_the_history_lifts_an_item():
+    recommender = Recommender()
+    recommender.apply(news_stream(items=300, interactions=5000))
+    user_id = recommender.users(1)[0][0]
+    ranking = recommender.recommend(user_id, 200, explain=True)
+    for item_id, reason in zip(ranking.item_ids, ranking.reasons, strict=True):
+        personal = sum(
+            reason.signals[name] for name in ("topic-factor", "covisits", "transitions", "text", "categories")
+        )
+        assert personal > 0 or not reason.because_of
+        item = recommender.item(item_id)
+        assert all(word in f"{item.title} {item.text}".lower() for word in reason.topic_words)
+    assert any(reason.because_of for reason in ranking.reasons)
