@@ -140,7 +140,7 @@ class Recommender:
         stand_in.recommend("b", 1, include_seen=True, category="all")
         stand_in.recommend("b", 1, filter={"age_hours": {"$gt": 0, "$in": [1, 2]}})
         stand_in.similar("17", explain=True)
-        stand_in.trending(1, category="all")
+        stand_in.trending(1)
         stand_in.trending(ITEMS, explain=True)
         stand_in.test_then_apply([Interaction("b", "10")], [0])
         stand_in.digest()

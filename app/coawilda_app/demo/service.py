@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -59,8 +58,8 @@ def _serve(folder: str, port: int) -> None:
 
 def _end_with_parent(folder: str) -> None:
     os.read(sys.stdin.fileno(), 1)  # returns when the parent's end closes, even if it was killed
-    shutil.rmtree(folder, ignore_errors=True)
-    os._exit(0)
+    # As another program, because a service that is still running would restore the folder that it finds emptied.
+    os.execv(sys.executable, [sys.executable, "-c", "import shutil, sys; shutil.rmtree(sys.argv[1], True)", folder])
 
 
 if __name__ == "__main__":

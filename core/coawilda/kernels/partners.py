@@ -9,7 +9,7 @@ from coawilda.kernels.arrays import Array, Floats, Record, Rows, record_type
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import wide
 from coawilda.kernels.ragged import Lists, Ragged, move_to_end, room_taken
-from coawilda.kernels.simd import trailing_zeros
+from coawilda.kernels.simd import prefetch, trailing_zeros
 
 _BUCKET = 8
 # Once all tables together have this many slots, one doubles past a few only for an item with much weight per slot.
@@ -66,6 +66,16 @@ def strengthen(partners: Lists, pairs: Array, totals: Floats, most: int, blank: 
             slots[np.uint64(weakest)] = blank[0]
             slot.item_row, slot.weight = pair.partner, pair.weight
         index += 1
+
+
+@kernel
+def prefetch_partners(partners: Lists, rows: Rows) -> None:
+    """Tables lie far apart in memory. Asking for the start of them all at once spares a wait for each."""
+    spans, slots = partners.spans, partners.values
+    for row in rows:
+        span = spans[np.uint32(row)]
+        for line in range(min(span.length * slots.itemsize // 64, 8)):
+            prefetch(slots, span.start + line * 64 // slots.itemsize)
 
 
 @inline

@@ -141,6 +141,18 @@ def total(context: Any, builder: Any, kind: Any, vector: _Typed) -> Any:
     return _llvm(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(-0.0), vector.value)
 
 
+@_operation(lambda array, index: types.none, lambda array, index: None)
+def prefetch(context: Any, builder: Any, kind: Any, array: _Typed, index: _Typed) -> Any:
+    """prefetch(array, index): start to fetch an element of a flat array from memory. Any index is safe."""
+    fields = context.make_array(array.kind)(context, builder, array.value)
+    address = builder.gep(fields.data, [context.cast(builder, index.value, index.kind, types.intp)])
+    bytes_at = builder.bitcast(address, ir.IntType(8).as_pointer())
+    signature = ir.FunctionType(ir.VoidType(), [bytes_at.type, _INDEX, _INDEX, _INDEX])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [bytes_at, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, into the nearest cache, as data
+    return context.get_dummy_value()
+
+
 @_operation(lambda word: types.int64, lambda word: (int(word) & -int(word)).bit_length() - 1)
 def trailing_zeros(context: Any, builder: Any, kind: Any, word: _Typed) -> Any:
     """trailing_zeros(word): the place of the lowest set bit, in an integer that has one."""

@@ -7,7 +7,7 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
 from coawilda.kernels.jit import kernel
-from coawilda.kernels.partners import forget_partners, pairs_of, place_of_partner, strengthen
+from coawilda.kernels.partners import forget_partners, pairs_of, place_of_partner, prefetch_partners, strengthen
 from coawilda.kernels.ragged import Lists, Ragged, values_of
 from coawilda.kernels.simd import load, store, vector_of
 from coawilda.kernels.structs import struct
@@ -59,6 +59,7 @@ class CovisitArrays(NamedTuple):
     def prepare(self, query: Query) -> None:
         spans, slots, totals = self.partners.spans, self.partners.values, self.totals
         sums, marks = self.sums.values, self.sums.marks
+        prefetch_partners(self.partners, query.history[:_DEPTH])
         clear(self.sums)
         liked, fast_fade, slow_fade = min(len(query.history), _DEPTH), 1.0, 1.0
         for index in range(liked + min(len(query.dislikes), _DISLIKES)):

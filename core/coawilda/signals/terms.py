@@ -13,7 +13,7 @@ from coawilda.kernels.arrays import Array, Floats, Rows, State, Table
 from coawilda.kernels.jit import kernel
 from coawilda.kernels.numeric import ONE, rough_log2, wide
 from coawilda.kernels.ragged import Lists
-from coawilda.kernels.simd import load, spread, store, vector_of
+from coawilda.kernels.simd import load, prefetch, spread, store, vector_of
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import roughly_best
 from coawilda.models.component import Params
@@ -116,8 +116,13 @@ class TermArrays(NamedTuple):
         spans, postings = self.postings.spans, self.postings.values
         clear(self.sums)
         depth = POSTINGS if len(selection.mask) else max(_FEWEST_READ, query.item_rows // _ITEMS_PER_READ)
-        for place in roughly_best(weights, places, 4 + width // 3):
-            span, weight = spans[hash_of(self.liked_terms[place])], weights[place]
+        chosen, liked_terms = roughly_best(weights, places, 4 + width // 3), self.liked_terms
+        for place in chosen:  # the lists lie far apart in memory
+            span = spans[hash_of(liked_terms[place])]
+            for back in range(1, min(span.length, depth), 16):
+                prefetch(postings, span.start + span.length - back)
+        for place in chosen:
+            span, weight = spans[hash_of(liked_terms[place])], weights[place]
             for posting in range(span.start + max(span.length - depth, 0), span.start + span.length):
                 row = np.uint32(postings[np.uint64(posting)].item_row)
                 reach(marks, row)

@@ -7,7 +7,7 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
 from coawilda.kernels.jit import kernel
-from coawilda.kernels.partners import forget_partners, pairs_of, place_of_partner, strengthen
+from coawilda.kernels.partners import forget_partners, pairs_of, place_of_partner, prefetch_partners, strengthen
 from coawilda.kernels.ragged import Lists, Ragged, values_of
 from coawilda.kernels.simd import load, store
 from coawilda.kernels.structs import struct
@@ -64,6 +64,7 @@ class TransitionArrays(NamedTuple):
     def prepare(self, query: Query) -> None:
         spans, slots, sums, marks = self.partners.spans, self.partners.values, self.sums.values, self.sums.marks
         counts = self.halves
+        prefetch_partners(self.partners, query.history[:_DEPTH])
         clear(self.sums)
         for index in range(min(len(query.history), _DEPTH)):
             row, column = query.history[index], 4 * (index > 0)

@@ -52,7 +52,7 @@ def test_nothing_outlives_a_killed_demo(tmp_path):
     with demo(tmp_path) as process, Client(re.search(r"(http://\S+)/", read_until(process, "Dashboard"))[1]) as client:
         process.kill()
         wait_until(lambda: not client.is_alive())
-    assert list(tmp_path.iterdir()) == []
+    wait_until(lambda: list(tmp_path.iterdir()) == [])
 
 
 @pytest.mark.parametrize("flag", ["--port", "--news-port"])
