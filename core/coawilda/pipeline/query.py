@@ -14,6 +14,7 @@ from coawilda.kernels.numeric import wide
 from coawilda.kernels.ragged import values_of
 from coawilda.steps import EVERYTHING, HISTORY, STRANGER, Query, Selection
 
+_YEAR = 365 * 86400.0
 _DISLIKES = 16
 _DISLIKE_DEPTH = 200  # seen items among which they are looked for
 
@@ -131,6 +132,7 @@ def latest_liked(seen: Array, feedback: Array, item_rows: Rows, strengths: Float
     """Fill the short history that models read, newest first, and return its length.
 
     Strengths are relative to the user's own mean, so a visitor who only views is heard as well as one who buys.
+    What lies more than a year before their latest item fades, however little came between.
     """
     length, total = 0, 0.0
     for place in range(len(seen) - 1, -1, -1):
@@ -138,7 +140,8 @@ def latest_liked(seen: Array, feedback: Array, item_rows: Rows, strengths: Float
             break
         weight = feedback[seen[place].type].weight
         if weight > 0 and seen[place].count:
-            item_rows[length], strengths[length] = seen[place].item_row, weight
+            years = (np.float64(seen[-1].time) - seen[place].time) / _YEAR
+            item_rows[length], strengths[length] = seen[place].item_row, weight / max(years * years, 1.0)
             length, total = length + 1, total + weight
     for place in range(length):
         strengths[place] = min(strengths[place] * length / total, 3.0)

@@ -13,6 +13,7 @@ from coawilda.pipeline.pipeline import Scored
 from coawilda.pipeline.query import Request, query_for
 from coawilda.ranking.blend import Blend
 from coawilda.serving.similar import likeness
+from coawilda.signals.exposure import Exposure
 from coawilda.steps import EVERYTHING, Query
 
 _CAUSES = 3
@@ -20,6 +21,7 @@ _WORDS = 5
 _BASELINE = 64  # candidates whose mean stands for the average one
 _AT_ONCE = 1024  # rows explained together; with the baseline, they must fit the blend's table of features
 _LEAST_CAUSE = 0.03  # of the deviation of the candidates' scores
+_LEAST_REASON = 0.2  # a smaller lift says nothing
 _HISTORY_FADE = 0.9
 _DAY = 86400.0
 
@@ -84,6 +86,8 @@ class Explainer:
         causes = self._named(query, links, _LEAST_CAUSE * scores.std())
         ages = query.now - self._facts.catalogue.table["born"][rows]
         exposed = self._runtime.learner.trending.counts["level"][rows] > 0
+        exposure = blend.signals.get("exposure")
+        was_clicked = exposure.were_clicked(rows) if isinstance(exposure, Exposure) else np.zeros(count, np.bool_)
 
         reasons = []
         for place, (row, lifts) in enumerate(zip(rows.tolist(), shares.T.tolist(), strict=True)):
@@ -91,7 +95,9 @@ class Explainer:
             if request.explore:
                 signals["exploration"] = luck.item(place)
             is_new = ages[place] < _DAY and (not exposed[place] or ages[place] < _DAY / 8)
-            reasons.append(Reason(signals, ids, self._shared_words(row, ids), _main(signals, bool(ids), is_new)))
+            # An item also gains on the others by not having been passed over, which is no reason to give.
+            sound = {name: lift for name, lift in signals.items() if name != "exposure" or was_clicked[place]}
+            reasons.append(Reason(signals, ids, self._shared_words(row, ids), _main(sound, bool(ids), is_new)))
         return reasons
 
     def _links(self, blend: Blend, query: Query, rows: Rows, lifts: dict[str, Floats], personal: Floats) -> Table:
@@ -137,7 +143,7 @@ def _main(signals: dict[str, float], has_causes: bool, is_new: bool) -> str:
     strongest = max(rivals, key=rivals.__getitem__)
     if strongest == "" and rivals[""] > 0:
         return _BY_INTEREST.get(max(personal, key=personal.__getitem__), "history") if has_causes else "your interests"
-    if strongest in ("", "recency") or rivals[strongest] <= 1e-3:
+    if strongest in ("", "recency") or rivals[strongest] <= _LEAST_REASON:
         return "new" if is_new else "popular now"
     return _IMPERSONAL.get(strongest, strongest)
 

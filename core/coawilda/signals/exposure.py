@@ -76,7 +76,7 @@ class ExposureArrays(NamedTuple):
                 entry = shown[found - 1]
                 passes = fatigue(entry, query.now)
                 out[_USER, place] = min(passes, 1.0)
-                out[_USER + 1, place] = np.sqrt(min(passes, 64.0))
+                out[_USER + 1, place] = np.sqrt(min(passes, 64.0)) + min(passes, 64.0) / 16
                 out[_USER + 2, place] = min(passes, 1.0) * log_feature(86400 / (max(query.now - entry.time, 0.0) + 60))
                 out[_USER + 3, place] = min(passes, 1.0) * log_feature(entry.slot)
         for place in range(len(shown)):
@@ -121,6 +121,11 @@ class Exposure(Signal):
 
     def arrays(self) -> ExposureArrays:
         return ExposureArrays(self.appeal, self.boards, self._places)
+
+    def were_clicked(self, rows: Rows) -> Array:
+        """Whether each item has had more clicks than its impressions would lead one to expect."""
+        appeal = self.appeal[rows]
+        return np.greater(appeal["clicks"][:, -1], appeal["expected"][:, -1])  # type: ignore[no-any-return]
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)
