@@ -10,6 +10,7 @@ BENCHMARKS = {
     "reads": (throughput.reads, []),
     "writes": (throughput.writes, []),
     "impressions": (throughput.impressions, []),
+    "visits": (throughput.visits, ["vowpal"]),
     "rtrec": (throughput.rtrec, ["data", "rtrec"]),
     "evaluate": (throughput.evaluate, ["data", "alpenglow", "alpenglow_script"]),
     "latency": (latency.latency, []),
@@ -30,6 +31,7 @@ parser = argparse.ArgumentParser("python -m loadtest", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
 parser.add_argument("--data", type=Path, help="holds the stream folders ml-100k, deskdrop, beer and online-retail")
 parser.add_argument("--rtrec", help="a Python that has rtrec and uvicorn[standard]")
+parser.add_argument("--vowpal", help="a Python that has vowpalwabbit")
 parser.add_argument("--alpenglow", help="a Python that has Alpenglow")
 parser.add_argument("--alpenglow-script", help="runs one Alpenglow experiment and prints its figures as JSON")
 options = parser.parse_args()

@@ -96,6 +96,20 @@ def impressions(_):
         print(f"{1_500_000 / (time.perf_counter() - started):,.0f} shown items a second")
 
 
+def visits(options):
+    """A visit in the library: rank, report five impressions, and learn from a click on one list in three."""
+    recommender, count = shop.trained(10_000, USERS, 200_000), 20_000
+    started = time.process_time()
+    for visit in range(count):
+        user_id, date = f"u{visit * 7919 % USERS}", shop.START + 20_000 + visit / 10
+        shown = tuple(recommender.recommend(user_id, 5).item_ids)
+        clicks = [Interaction(user_id, shown[visit % 5], date, "click")] * (visit % 3 == 0)
+        recommender.apply([Interaction(user_id, "", date, "impression", item_ids=shown), *clicks])
+    ours, script = count / (time.process_time() - started), Path(servers.__file__).with_name("vowpal_visits.py")
+    printed = subprocess.run([options.vowpal, "-P", script], capture_output=True, text=True, check=True)
+    report("a visit in the library", ours, float(printed.stdout))
+
+
 def _fresh_batches(service, seeds):
     """Each round has its own events, because repeats are cheaper to learn."""
     seed = next(seeds)

@@ -19,7 +19,7 @@ from coawilda.ranking.baseline import CLASSES, new_baseline
 from coawilda.ranking.choices import PROGRESS, ChoiceModel
 from coawilda.ranking.clicks import CLICKED, EXAMPLE, FEATURE_UNIT, INDEX, RING, TALLY, ClickModel
 from coawilda.ranking.exploration import LOOP, Exploration, loop_closure
-from coawilda.ranking.network import new_network, shares_of
+from coawilda.ranking.network import new_network, score_of, shares_of
 from coawilda.ranking.params import BlendParams
 from coawilda.ranking.scoring import COLUMNS, BlendScorer, Rankers, click_share
 from coawilda.ranking.training import LONGEST_LIST, BlendTrainer
@@ -94,14 +94,18 @@ class Blend(Component):
             lifts = (1 - informed) * lifts / (lifts.sum() or 1) + informed * clicked / (clicked.sum() or 1)
         return dict(zip(self.signals, (lifts / lifts.sum()).tolist(), strict=True)) if lifts.any() else {}
 
-    def contributions(self, count: int, columns: int) -> Table:
-        """How far each signal lifts the first `count` of the `columns` candidates last scored over their mean."""
+    def contributions(self, count: int, columns: int) -> tuple[Table, float]:
+        """How far each signal lifts the first `count` of the `columns` candidates last scored over their mean.
+
+        Also returns the score of that mean.
+        """
         features, active = np.zeros((len(self._features), columns), np.float32), self._active[: self._active[-1]]
         features[active] = self._features[active, :columns]
         informed, baseline = click_share(self.tally), features.mean(axis=1)
         networks = (self.choice_network, 1 - informed), (self.click_network, informed)
         shares = sum(share * shares_of(network, features[:, :count], baseline) for network, share in networks if share)
-        return self._by_signal(np.asarray(shares))
+        base = sum(share * score_of(network, baseline) for network, share in networks if share)
+        return self._by_signal(np.asarray(shares)), base
 
     def likeness(self, query: Query, rows: Rows, others: Rows) -> dict[str, Table]:
         tables = {name: signal.likeness(query, rows, others) for name, signal in self.signals.items()}

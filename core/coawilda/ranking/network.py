@@ -101,6 +101,13 @@ def descend(network: Floats, rate: float, keep: float, pace: float) -> None:
             serving[row, column] = (ONE - follow) * serving[row, column] + follow * weights[row, column]
 
 
+def score_of(network: Floats, features: Floats) -> float:
+    """The served score of one vector of features."""
+    weights, width = network[SERVING], len(features)
+    sums = weights[:_OUTPUT, :width] @ (features - weights[CENTRE, :width]) + weights[:_OUTPUT, width]
+    return float(sums[_LINEAR] + weights[_OUTPUT, :HIDDEN] @ np.maximum(sums[:HIDDEN], 0))
+
+
 def shares_of(network: Floats, features: Table, baseline: Floats) -> Table:
     """Splits each column's score, less the baseline's, exactly among the features, by integrated gradients."""
     weights, width = network[SERVING], len(features)

@@ -76,8 +76,8 @@ class Explainer:
         given = np.concatenate([rows, sample])
         again = self._runtime.top(request._replace(is_reranking=True, given=given, length=1, selection=EVERYTHING))
         count, scores = len(rows), again.candidate_scores
-        shares = blend.contributions(count, len(scores))
-        luck = scores[:count] - scores.mean() - shares.sum(axis=0)
+        shares, base = blend.contributions(count, len(scores))
+        luck = scores[:count] - base - shares.sum(axis=0)
 
         names = list(blend.signals)
         is_personal = np.array([name not in _IMPERSONAL for name in names])

@@ -118,6 +118,20 @@ def test_live_traffic_and_then_a_backfill_comes_close_to_the_same_events_in_orde
     assert gains[1] > 0.97 * gains[0]
 
 
+def test_its_quality_on_generated_news_is_as_recorded():
+    result = evaluate(news_stream(items=400, interactions=6000), "blend")[0]
+    assert result["dcg@100"] == pytest.approx(0.5, abs=0.01)
+
+
+def test_history_that_lies_years_back_says_little():
+    recommender = catalogue()
+    recommender.apply(Interaction("u", name, START - 1500 * 86400) for name in ["racing bicycle", "garden hose"])
+    recommender.add_interaction("u", "green tea", START)
+    ranking = recommender.recommend("u", explain=True)
+    reasons = dict(zip(ranking.item_ids, ranking.reasons, strict=True))
+    assert reasons["tea pot"].signals["text"] > 0 > reasons["bicycle pump"].signals["text"]
+
+
 def test_a_dislike_lowers_items_like_it():
     recommender = catalogue()
     recommender.add_item("bicycle bell", "bicycle bell", timestamp=START)
