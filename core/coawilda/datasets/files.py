@@ -1,14 +1,36 @@
 """Finds a data set's files."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from coawilda.errors import InputError
 
 _DATA = r"(?!readme|licen[cs]e).*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|pq|xlsx|xls|ods|inter|item|data|dat|gz)"
 _INTERACTIONS = (r"interactions([-_. ].*)?", r"u\.data", r"ratings?\..*", r".*\.inter", r"(events|feedback)([-_. ].*)?")
 ITEM_FILES = (r"items\..*", r".*\.item", r"movies?\..*", r"(items|products|articles|catalog(ue)?|wc-product)[-_. ].*")
+
+
+def sort_sources(source: Any, interactions: Any, items: Any) -> tuple[list[Any], list[Any], list[Any], list[str]]:
+    """The sources of interactions, those of items, those that may be either, and the names of files left unread."""
+    logs, catalogues, unsorted, unread = [], [], [], []
+    for given, named_logs, named_items, rest in _with_entries(interactions):
+        logs += (named_items and named_logs + rest) or [given]
+    for given, named_logs, named_items, rest in _with_entries(items):
+        catalogues += (named_logs and named_items + rest) or [given]
+    for given, named_logs, named_items, rest in _with_entries(source):
+        logs += named_logs if interactions is None else []
+        catalogues += named_items if items is None else []
+        if named_logs or (interactions is not None and given.is_dir()):
+            unread += [entry.name for entry in rest]
+        else:
+            unsorted += rest if named_items else [given]
+    if not logs + catalogues + unsorted:
+        raise InputError("give a SOURCE, or files with --interactions and --items")
+    return logs, catalogues, unsorted, unread
 
 
 def files_in(source: Path) -> list[tuple[Path, dict[str, str]]]:
@@ -27,17 +49,20 @@ def files_in(source: Path) -> list[tuple[Path, dict[str, str]]]:
     return found
 
 
-def files_of(folder: Path) -> tuple[list[Path], list[Path], list[Path]]:
-    """The entries that have the usual names for interactions, those for items, and the rest."""
-    entries = sorted(path for path in folder.iterdir() if path.is_dir() or is_named(path, _DATA))
-    logs, items = (
-        next(filter(None, ([path for path in entries if is_named(path, name)] for name in names)), [])
-        for names in (_INTERACTIONS, ITEM_FILES)
-    )
-    for first, second in (*pairwise(logs), *pairwise(items)):
-        if len({Path(path.name.removesuffix(".gz")).stem for path in (first, second)}) == 1:
-            raise InputError(f"{folder} holds both {first.name} and {second.name}; name the one to read")
-    return logs, items, [path for path in entries if path not in logs + items and path.name[0] not in "._"]
+def _with_entries(sources: Any) -> Iterator[tuple[Any, list[Path], list[Path], list[Path]]]:
+    """Each path or frame. With a folder come its entries: those named for interactions, for items, and the rest."""
+    for source in sources if isinstance(sources, list | tuple) else [] if sources is None else [sources]:
+        source = Path(source) if isinstance(source, str | PathLike) else source
+        inside = source.iterdir() if isinstance(source, Path) and source.is_dir() else ()
+        entries = sorted(path for path in inside if path.is_dir() or is_named(path, _DATA))
+        logs, items = (
+            next(filter(None, ([path for path in entries if is_named(path, name)] for name in names)), [])
+            for names in (_INTERACTIONS, ITEM_FILES)
+        )
+        for first, second in (*pairwise(logs), *pairwise(items)):
+            if len({Path(path.name.removesuffix(".gz")).stem for path in (first, second)}) == 1:
+                raise InputError(f"{source} holds both {first.name} and {second.name}; name the one to read")
+        yield source, logs, items, [path for path in entries if path not in logs + items and path.name[0] not in "._"]
 
 
 def is_named(path: Path, pattern: str) -> bool:

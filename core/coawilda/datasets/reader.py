@@ -1,10 +1,29 @@
-"""The way in for data sets in files."""
+"""The way in for data sets in files and data frames."""
 
+import heapq
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Unpack
 
-from coawilda.datasets.loader import load
+import duckdb
+from python_calamine import CalamineError
+
+from coawilda.data.messages import listed, shown
+from coawilda.datasets.columns import DESCRIPTIONS, INTERACTIONS, ITEMS, among, chosen_columns, flag, match
+from coawilda.datasets.database import Database, literal
+from coawilda.datasets.files import ITEM_FILES, files_in, is_named, sort_sources
+from coawilda.datasets.formats import open_file, open_frame
+from coawilda.datasets.interactions import InteractionRows
+from coawilda.datasets.items import ItemRows
+from coawilda.datasets.nested import flatten
 from coawilda.datasets.options import ReadOptions
-from coawilda.datasets.stream import Stream
+from coawilda.datasets.stream import Stream, place_in_time
+from coawilda.datasets.table import Table
+from coawilda.errors import InputError
+
+_ONLY_OF_ITEMS = ("handle", "url_handle", "is_hidden", "visibility_in_catalog", "regular_price")
 
 
 def read_stream(
@@ -15,4 +34,62 @@ def read_stream(
     Each argument is a file, a folder, a glob pattern or a list of them. `interactions` and `items` may also be data
     frames, and replace what a folder given as `source` holds.
     """
-    return Stream.from_rows(*load(source, interactions, items, options))
+    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    logs, catalogues, unsorted, unread = sort_sources(source, interactions, items)
+    database, chosen, names = Database(), chosen_columns(options), list[str]()
+    catalogue = ItemRows(database, ITEMS, options)
+    log = InteractionRows(database, INTERACTIONS | ({} if catalogues else DESCRIPTIONS), options)
+    for sources, rows in ((catalogues, catalogue), (logs, log), (unsorted, None)):
+        for name, table in _tables(database, sources, options):
+            with _naming(name):
+                flatten(database, table)
+                names += [column for column in table.columns if column not in names]
+                # A file that came with no flag holds interactions, unless it is plainly a catalogue.
+                is_items = is_named(Path(name), "|".join(ITEM_FILES)) or among(table.columns, _ONLY_OF_ITEMS)
+                guess = catalogue if is_items and "user" not in match(INTERACTIONS, table.columns, chosen) else log
+                (rows or guess).add(name, table)
+    for field, wanted in chosen.items():
+        if absent := [name for name in wanted if name != "none" and not among(names, [name])]:
+            raise InputError(f"{flag(field)} {shown(absent[0])} is none of the columns {listed(names)}")
+    with _naming("items"):
+        catalogue.sort()
+    with _naming("interactions"):
+        log.sort(catalogue)
+    if not catalogue.count + log.count:
+        raise InputError("the data set has columns but no rows")
+    log.say(unread, f"not read from the folder: {listed(unread)}")
+    return Stream(
+        lambda: heapq.merge(catalogue, log, key=place_in_time),
+        items=catalogue.count,
+        interactions=log.count,
+        notes=catalogue.notes + log.notes,
+        catalogue_fields=catalogue.fields,
+        skipped=any("no item id" not in note for note in catalogue.skipped),
+    )
+
+
+def _tables(database: Database, sources: list[object], options: ReadOptions) -> Iterator[tuple[str, Table]]:
+    files: dict[Path, tuple[Path, dict[str, str]]] = {}  # one that is named twice is read once
+    for source in sources:
+        if isinstance(source, Path):
+            with _naming(str(source)):
+                files |= {file[0].resolve(): file for file in files_in(source)}
+        else:
+            yield "a data frame", open_frame(database, source)
+    for path, partitions in files.values():
+        with _naming(str(path)):
+            tables = list(open_file(database, path, options))
+        # A workbook may have a sheet of notes or totals beside its data.
+        for table in [t for t in tables if "item" in match(ITEMS, t.columns, chosen_columns(options))] or tables[:1]:
+            table.columns |= {key: literal(text) for key, text in partitions.items() if not among(table.columns, [key])}
+            yield str(path), table
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, duckdb.Error, OSError, EOFError, zlib.error, CalamineError) as error:
+        cause = str(error).partition("\n")[0].removeprefix("Invalid Input Error: ")
+        raise InputError(f"{name}: {'' if isinstance(error, InputError) else 'cannot be read: '}{cause}") from None

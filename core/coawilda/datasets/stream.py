@@ -1,21 +1,16 @@
 """A data set as events in time order."""
 
-import heapq
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, Self, TypeAlias, Unpack
+from typing import Self, TypeAlias, Unpack
 
 from msgspec import structs
 
 from coawilda.data.messages import counted
 from coawilda.datasets.options import ReadOptions
 from coawilda.events import Interaction, Item
-
-if TYPE_CHECKING:
-    from coawilda.datasets.interactions import InteractionRows
-    from coawilda.datasets.items import ItemRows
 
 StreamEvent: TypeAlias = Item | Interaction
 
@@ -48,18 +43,12 @@ class Stream:
         items = sum(isinstance(event, Item) for event in ordered)
         return cls(lambda: ordered, items=items, interactions=len(ordered) - items, notes=list(notes))
 
-    @classmethod
-    def from_frames(cls, interactions: object, items: object = None, **options: Unpack[ReadOptions]) -> Self:
+    @staticmethod
+    def from_frames(interactions: object, items: object = None, **options: Unpack[ReadOptions]) -> "Stream":
         """Reads pandas, Polars or Arrow frames by the same rules as files."""
-        from coawilda.datasets.loader import load  # DuckDB is slow to import
+        from coawilda.datasets.reader import read_stream  # DuckDB is slow to import
 
-        return cls.from_rows(*load(None, interactions, items, options))
-
-    @classmethod
-    def from_rows(cls, items: "ItemRows", log: "InteractionRows") -> Self:
-        stream = cls(lambda: heapq.merge(items, log, key=place_in_time), items=items.count, interactions=log.count)
-        skipped = any("no item id" not in note for note in items.skipped)
-        return replace(stream, notes=items.notes + log.notes, catalogue_fields=items.fields, skipped=skipped)
+        return read_stream(interactions=interactions, items=items, **options)
 
     def with_rating_scale(self, scale: tuple[float, float]) -> Self:
         """The reader's ratings run from 1 to 5. This maps them onto another `Config.rating_scale`."""
@@ -82,9 +71,8 @@ class Stream:
 
     def describe(self) -> str:
         """What was understood and what was skipped, for a person to read."""
-        return "\n".join(
-            [*self.notes, f"{counted(self.items, 'item')} and {counted(self.interactions, 'interaction')}"]
-        )
+        totals = f"{counted(self.items, 'item')} and {counted(self.interactions, 'interaction')}"
+        return "\n".join([*self.notes, totals])
 
 
 def place_in_time(event: StreamEvent) -> float:
