@@ -2,7 +2,6 @@
 
 import csv
 import glob
-import math
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -59,28 +58,30 @@ def find_dialect(lines: Sequence[str], chosen: Fields) -> Dialect:
 
 def load_delimited(database: Database, path: Path, dialect: Dialect) -> Table:
     """Reads a file of data rows that ends with `END_MARK`, with the quoting that leaves the most rows whole."""
-    readings: list[tuple[float, Table | InputError]] = []
+    tables, errors = [], []
     for escape in dialect.escapes:
         try:
-            table = _scan(database, path, dialect, escape)
+            tables.append(table := _scan(database, path, dialect, escape))
         except InputError as error:
-            readings.append((-math.inf, error))
+            errors.append(error)
             continue
-        whole = f"count(c{len(dialect.columns) - 1}) - 2 * count({table.fault})"
-        score, has_breaks = database.row(f"SELECT {whole}, max(chr(10) IN concat(*COLUMNS(*))) FROM {table.source}")
-        readings.append((score, table))
-        if not table.skipped and not (has_breaks and "" in dialect.escapes):
+        may_hide_rows = "" in dialect.escapes and database.count(f"{table.source} WHERE chr(10) IN concat(*COLUMNS(*))")
+        if not table.skipped and not may_hide_rows:
             break
-    if isinstance(best := max(readings, key=lambda reading: reading[0])[1], InputError):
-        raise best
-    return best
+    if not tables:
+        raise errors[0]
+    return max(tables, key=lambda t: database.row(f"SELECT coalesce(sum(whole), 0) - 2 * count(fault) FROM {t.source}"))
 
 
 def _scan(database: Database, path: Path, dialect: Dialect, escape: str) -> Table:
     width, rejects = len(dialect.columns), database.new_name()
+    is_remark = f"c1 IS NULL AND {width} > 1 AND trimmed(c0) NOTNULL"  # such as `(3 rows affected)`
     # A spare column takes whatever follows a trailing separator. Only the cells that a short row lacks are NULL.
+    # Cells are trimmed here, once: a macro is expanded again wherever its result is used.
     source = database.store(
-        f"""FROM read_csv({literal(glob.escape(str(path)))}, auto_detect = false, header = false,
+        f"""SELECT trimmed(COLUMNS(*)), (c{width - 1} NOTNULL)::INT AS whole,
+            CASE WHEN trimmed(c{width}) NOTNULL THEN '{_TOO_MANY}' WHEN {is_remark} THEN 'no separator' END AS fault
+        FROM read_csv({literal(glob.escape(str(path)))}, auto_detect = false, header = false,
             columns = { ({f"c{number}": "VARCHAR" for number in range(width + 1)}) }, nullstr = chr(3),
             delim = {literal(dialect.separator)}, quote = {literal(escape and '"')}, escape = {literal(escape)},
             new_line = '\\n', null_padding = true, parallel = false, max_line_size = {MAX_ROW_BYTES},
@@ -98,11 +99,9 @@ def _scan(database: Database, path: Path, dialect: Dialect, escape: str) -> Tabl
             raise InputError(f"the row that starts {shown(line)} is longer than {MAX_ROW_BYTES // 10**6} MB")
     if database.row(f"DELETE FROM {source} WHERE c0 = {literal(END_MARK)}") == (0,):
         raise InputError(f"a quote is opened in about row {database.count(source):,} and never closed")
-    columns = {name: f"trimmed(c{dialect.columns.index(name)})" for name in dialect.columns if name}
-    is_remark = f"c1 IS NULL AND {width} > 1 AND trimmed(c0) NOTNULL"  # such as `(3 rows affected)`
-    fault = f"CASE WHEN trimmed(c{width}) NOTNULL THEN '{_TOO_MANY}' WHEN {is_remark} THEN 'no separator' END"
+    columns = {name: f"c{dialect.columns.index(name)}" for name in dialect.columns if name}
     skipped = [rows_with(count, _REJECTIONS[kind], shown(line.strip())) for kind, count, line, _ in errors]
-    return Table(dialect.name, source, columns, fault, skipped, typed=False)
+    return Table(dialect.name, source, columns, "fault", skipped, typed=False)
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -114,3 +114,9 @@ def test_no_file_is_left_anywhere(write, tmp_path, monkeypatch):
     del events
     gc.collect()
     assert set(tmp_path.rglob("*")) == {path.parent, path, scratch}
+
+
+def test_a_file_that_is_read_by_several_threads_keeps_its_order(read):
+    users = [str(number) for number in range(400_000)]
+    stream = read("user,item,time\n" + "".join(f"{user},a,5\n" for user in users))
+    assert sum(event.user_id != user for event, user in zip(stream, users, strict=True)) == 0
