@@ -16,7 +16,7 @@ ITEM_FILES = (r"items\..*", r".*\.item", r"movies?\..*", r"(items|products|artic
 
 def sort_sources(source: Any, interactions: Any, items: Any) -> tuple[list[Any], list[Any], list[Any], list[str]]:
     """The sources of interactions, those of items, those that may be either, and the names of files left unread."""
-    logs, catalogues, unsorted, unread = [], [], [], []
+    logs, catalogues, unsorted, unread = [], [], list[Any](), []
     for given, named_logs, named_items, rest in _with_entries(interactions):
         logs += (named_items and named_logs + rest) or [given]
     for given, named_logs, named_items, rest in _with_entries(items):

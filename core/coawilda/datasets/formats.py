@@ -7,6 +7,7 @@ import io
 import re
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -55,11 +56,9 @@ def open_file(database: Database, path: Path, options: ReadOptions) -> Iterator[
             try:
                 with io.TextIOWrapper(file, encoding) as text:
                     yield _open_text(database, text, path, options)
-            except UnicodeError:
+            except (UnicodeError, LookupError):
                 examples = "--encoding cp1252 for Excel's CSV or --encoding utf-16 for its Unicode text"
-                raise InputError(f"not {encoding} text; name its encoding, such as {examples}") from None
-            except LookupError:
-                raise InputError(f"--encoding {shown(encoding)} is not a known text encoding") from None
+                raise InputError(f"not {shown(encoding)} text; name its encoding, such as {examples}") from None
 
 
 def open_frame(database: Database, frame: object) -> Table:
@@ -95,14 +94,12 @@ def _open_sheets(database: Database, book: CalamineWorkbook, options: ReadOption
     """A sheet goes the way of a text file, since it too may have a title above its header."""
     for sheet in book.sheets_metadata:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
+            rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
             text = io.StringIO(newline=None)
-            for row in book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python():
-                csv.writer(text).writerow(map(_cell_text, row))
-            if text.tell():
-                text.seek(0)
-                table = _open_text(database, text, Path(), options)
-                table.format = f"sheet {shown(sheet.name)}"
-                yield table
+            csv.writer(text).writerows(map(_cell_text, row) for row in rows)
+            text.seek(0)
+            if rows:
+                yield replace(_open_text(database, text, Path(), options), format=f"sheet {shown(sheet.name)}")
 
 
 def _cell_text(cell: object) -> object:

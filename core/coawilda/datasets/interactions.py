@@ -53,8 +53,6 @@ class InteractionRows(Rows):
         values |= {"item": values.get("item", "NULL::VARCHAR"), "needs_time": str("time" in fields)}
 
     def sort(self, catalogue: ItemRows) -> None:
-        if not self.fields:
-            return
         run = self._database.run
         if catalogue.count:
             run(f"UPDATE {self.table} SET item = product FROM {catalogue.aliases} WHERE item = alias")

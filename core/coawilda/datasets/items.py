@@ -75,8 +75,6 @@ class ItemRows(Rows):
             GROUP BY alias HAVING count(DISTINCT item) = 1)"""
 
     def sort(self) -> None:
-        if not self.fields:
-            return
         run, table = self._database.run, self.table
         run(f"UPDATE {table} SET parent = product FROM {self.aliases} WHERE parent = alias")
         run(f"UPDATE {table} SET item = parent WHERE parent NOTNULL")

@@ -52,10 +52,12 @@ def read_stream(
     for field, wanted in chosen.items():
         if absent := [name for name in wanted if name != "none" and not among(names, [name])]:
             raise InputError(f"{flag(field)} {shown(absent[0])} is none of the columns {listed(names)}")
-    with _naming("items"):
-        catalogue.sort()
-    with _naming("interactions"):
-        log.sort(catalogue)
+    if catalogue.fields:
+        with _naming("items"):
+            catalogue.sort()
+    if log.fields:
+        with _naming("interactions"):
+            log.sort(catalogue)
     if not catalogue.count + log.count:
         raise InputError("the data set has columns but no rows")
     log.say(unread, f"not read from the folder: {listed(unread)}")

@@ -157,3 +157,8 @@ def test_recbole(write, tmp_path):
     write("films.user", "user_id:token\tage:token\n1\t30\n")
     expected = [Item("7", "High Noon", "", ("Drama", "Western")), Interaction("1", "7", 900000000, rating=2)]
     assert list(read_stream(tmp_path)) == expected
+
+
+def test_an_unknown_encoding_is_named(read):
+    with pytest.raises(InputError, match="not 'ansi-x' text; name its encoding"):
+        read(CLEAN, encoding="ansi-x")
