@@ -36,7 +36,7 @@ from coawilda.pipeline.lists import ID_LISTS, ListOptions, Ranking
 from coawilda.ranking.blend import Blend
 from coawilda.scenarios.report import Report
 from coawilda.serving.browsing import page_of_items, page_of_users
-from coawilda.serving.lister import Lister
+from coawilda.serving.lister import Lister, Plan
 from coawilda.serving.requests import request_for
 from coawilda.serving.stored_options import MAX_SCENARIOS, to_scenario
 from coawilda.topics.awilda import Awilda
@@ -253,6 +253,21 @@ class Recommender:
 
         By default `n` is 10, or with `candidates`, all of them.
         """
+        return self._lister.make([self._plan(user_id, n, recent_items, candidates, **options)])[0]
+
+    @_exclusive
+    def recommend_each(self, requests: Iterable[Mapping[str, Any]]) -> list[Ranking]:
+        """A list for each mapping of `recommend`'s arguments. A few dozen together are made faster than one by one."""
+        return self._lister.make([self._plan(**request) for request in requests])
+
+    def _plan(
+        self,
+        user_id: Id | None = None,
+        n: int | None = None,
+        recent_items: Sequence[Id] | None = None,
+        candidates: Sequence[Id] | None = None,
+        **options: Unpack[ListOptions],
+    ) -> Plan:
         recent = () if recent_items is None else _ids(recent_items)
         given = None if candidates is None else _ids(candidates)
         return self._lister.recommend(_optional_id(user_id), n, recent, given, _checked(options))
@@ -265,12 +280,12 @@ class Recommender:
         row = self._facts.catalogue.find(to_id(item_id))
         if row is None:
             raise KeyError(item_id)
-        return self._lister.similar(row, _optional_id(user_id), n, _checked(options))
+        return self._lister.make([self._lister.similar(row, _optional_id(user_id), n, _checked(options))])[0]
 
     @_exclusive
     def trending(self, n: int | None = None, *, user_id: Id | None = None, **options: Unpack[ListOptions]) -> Ranking:
         """What is popular lately, less what the user has had."""
-        return self._lister.trending(_optional_id(user_id), n, _checked(options))
+        return self._lister.make([self._lister.trending(_optional_id(user_id), n, _checked(options))])[0]
 
     @_exclusive
     def rank(self, user_id: Id, item_id: Id, depth: int | None = 100) -> int | None:

@@ -12,6 +12,7 @@ from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
 from coawilda_app.api.answers import Json
+from coawilda_app.api.batching import Batcher
 from coawilda_app.api.errors import ApiError, details_of, from_exception, invalid
 from coawilda_app.api.gateway import Gateway
 from coawilda_app.api.guard import guard_for
@@ -36,7 +37,7 @@ def create_app(settings: ApiSettings, engine: Engine) -> Gateway:
     """An ASGI application whose lifespan starts and stops the engine."""
     monitor = Monitor(Worker(engine.shared_dir, engine.worker), _templates(), settings.live_quality)
     engine.apply_hook = monitor.apply
-    service = Service(engine, monitor, guard_for(settings))
+    service = Service(engine, monitor, guard_for(settings), Batcher(engine))
     fastapi = _fastapi()
     fastapi.state.service = service
     return Gateway(service, Router(TABLE), fastapi, token_guard_for(settings), settings.origins)

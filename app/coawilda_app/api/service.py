@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from coawilda.recommender import Recommender
 from coawilda_app.api import limits
+from coawilda_app.api.batching import Batcher
 from coawilda_app.api.errors import invalid
 from coawilda_app.api.guard import Guard
 from coawilda_app.detail import Detail
@@ -16,6 +17,7 @@ class Service:
     engine: Engine
     monitor: Monitor
     guard: Guard
+    batcher: Batcher
 
     async def current(self, after: int | None = None) -> Recommender:
         """The recommender, once it reflects the position `after` and every write that this service acknowledged."""

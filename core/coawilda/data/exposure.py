@@ -142,6 +142,15 @@ def showing_behind(shown: Array, item_row: int, time: float) -> int:
     return place if place >= 0 and -_LIST_LIFE <= time - shown[place].time <= _CLICK_WINDOW else -1
 
 
+@inline
+def list_length(shown: Array, place: int) -> int:
+    """Of the list in which an item was last shown, as far as the entries after it still tell."""
+    last = place
+    while last + 1 < len(shown) and shown[last + 1].slot > shown[last].slot:
+        last += 1
+    return int(shown[last].slot) + 1
+
+
 class ExposureStats(NamedTuple):
     """How widely lists range over the catalogue. Each is None until there are impressions to tell it from."""
 

@@ -4,33 +4,43 @@ import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Rows
 from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.numeric import wide
+
+_CUT_STEP = 1 << 19  # in a float's bits: a sixteenth of a doubling
+_LAST_STEP = 4095  # no float exceeds it
 
 
 @kernel
 def roughly_best(scores: Floats, rows: Rows, count: int) -> Rows:
-    """At most `count` rows of nearly the highest scores, none negative, in no order. Far cheaper than `best`."""
-    if len(rows) <= count:
-        return rows
-    bins, tops = np.zeros(1024, np.int32), scores.view(np.uint32)  # a bin is an exponent and two more bits
-    highest = np.uint32(0)
-    for top in tops:
-        bins[top >> 21] += 1
-    for top in tops:  # on its own, this vectorises
-        highest = max(highest, np.uint32(top >> 21))
-    cut, above = int(np.int32(highest)), 0
-    while cut > 0 and above + bins[cut] <= count:
-        above += bins[cut]
-        cut -= 1
-    chosen, found = np.empty(count + 1, np.int32), 0
+    """Nearly `count` rows of the highest scores above 0, in no order. Far cheaper than `best`."""
+    bits = scores.view(np.int32)  # positive floats order as their bits do
+    cut, above = _cut(bits, count)
+    chosen, found = np.empty(min(count, len(rows)) + 1, np.int32), 0
     for place in range(len(rows)):
         chosen[np.uint32(found)] = rows[place]
-        found += int(np.int32(tops[place] >> 21) > cut)
-    for place in range(len(rows)):
+        found += bits[place] > cut
+    for place in range(len(rows) if cut > _CUT_STEP and above < count - count // 16 else 0):  # many are tied at the cut
         if found == count:
             break
         chosen[np.uint32(found)] = rows[place]
-        found += int(np.int32(tops[place] >> 21) == cut)
+        found += cut - _CUT_STEP < bits[place] <= cut
     return chosen[:found]
+
+
+@inline
+def _cut(bits: Rows, count: int) -> tuple[np.int32, int]:
+    """A value that nearly `count` exceed, and no more; and how many do. Bisection, because counting vectorises."""
+    low, high, above = -1, _LAST_STEP, 0
+    while high - low > 1 and above < count - count // 16:
+        middle = (low + high) // 2 if low >= 0 else 0
+        exceeding, cut = np.int32(0), np.int32((middle + 1) * _CUT_STEP - 1)
+        for place in range(len(bits)):
+            exceeding = np.int32(exceeding + np.int32(bits[place] > cut))
+        if exceeding > count:
+            low = middle
+        else:
+            high, above = middle, wide(exceeding)
+    return np.int32((high + 1) * _CUT_STEP - 1), above
 
 
 @inline

@@ -10,7 +10,7 @@ from coawilda.kernels.numeric import wide
 from coawilda.kernels.structs import struct
 from coawilda.learning.sampler import SamplerArrays, take_steps
 from coawilda.models.trending import TrendingArrays
-from coawilda.pipeline.pipeline import Scored, Scorer, rank_in_list, top_items
+from coawilda.pipeline.pipeline import Scorer, rank_in_list, top_items
 from coawilda.pipeline.query import Request, request_before
 from coawilda.steps import Steps
 
@@ -73,8 +73,9 @@ def _retries(touches: Array) -> int:
     return count
 
 
-def list_top_items(tables: Tables, request: Request) -> Scored:
-    return top_items(tables.facts, tables.closed, tables.scorer, request)
+def list_top_items(tables: Tables, request: Request) -> tuple[Any, ...]:
+    """The fields of a `Scored`. numba hands a plain tuple to Python much sooner than a named one."""
+    return top_items(tables.facts, tables.closed, tables.scorer, request)[:]
 
 
 compiled_learn_touches, compiled_top_items = kernel(learn_touches), kernel(list_top_items)

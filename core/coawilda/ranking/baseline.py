@@ -1,7 +1,8 @@
 """The clicks that an average item would get from an impression, given where, when and to whom it is shown.
 
-The expectation is a product of factors: for the slot, for the times that the user has passed the item over, and for the
-item's age. Each is the clicks of its class over those that the other factors expect, so all are learned from the data.
+The expectation is a product of factors: for the slot, the length of the list, the times that the user has passed the
+item over, and the item's age. Each is the clicks of its class over those that the other factors expect, so all are
+learned from the data.
 """
 
 import numpy as np
@@ -11,24 +12,32 @@ from coawilda.kernels.jit import inline
 from coawilda.kernels.numeric import rough_log2
 
 CLASSES = 32
-_OVERALL, _SLOT, _PASSES, _AGE = range(4)
+_OVERALL, _SLOT, _LENGTH, _PASSES, _AGE = range(5)
 _EXPECTED, _CLICKS = range(2)
 _PRIOR_CLICKS = 20.0
 _USER_PRIOR_CLICKS = 3.0
 _MEMORY = 20_000.0  # clicks, after which all counts halve so that they can change
 _USER_DEPTH = 128
 
+Classes = tuple[int, int, int, int, int]  # one for each factor
+
 
 def new_baseline() -> Doubles:
     """By factor and class: the clicks expected, and those got. It starts from one click in twenty."""
-    counts = np.zeros((4, CLASSES, 2))
+    counts = np.zeros((5, CLASSES, 2))
     counts[_OVERALL, 0] = 100, 5
     return counts
 
 
 @inline
-def classes_of(slot: int, passes: int, age: float) -> tuple[int, int, int, int]:
-    return 0, min(slot, CLASSES - 1), min(passes, 4), min(int(2 * rough_log2(1 + max(age, 0.0) / 7200)), CLASSES - 1)
+def classes_of(slot: int, length: int, passes: int, age: float) -> Classes:
+    age_class = min(int(2 * rough_log2(1 + max(age, 0.0) / 7200)), CLASSES - 1)
+    return 0, min(slot, CLASSES - 1), length_class(length), min(passes, 4), age_class
+
+
+@inline
+def length_class(length: int) -> int:
+    return min(int(4 * np.log2(length)), CLASSES - 1)
 
 
 @inline
@@ -46,7 +55,7 @@ def user_factor(counts: Doubles, shown: Array) -> float:
 
 
 @inline
-def count_impression(counts: Doubles, classes: tuple[int, int, int, int], user: float) -> float:
+def count_impression(counts: Doubles, classes: Classes, user: float) -> float:
     """Returns the clicks expected from it."""
     expected = click_rate(counts) * user
     for factor in range(_SLOT, len(counts)):
@@ -58,7 +67,7 @@ def count_impression(counts: Doubles, classes: tuple[int, int, int, int], user: 
 
 
 @inline
-def count_click(counts: Doubles, classes: tuple[int, int, int, int]) -> None:
+def count_click(counts: Doubles, classes: Classes) -> None:
     is_full = counts[_OVERALL, 0, _CLICKS] >= _MEMORY
     for factor in range(len(counts)):
         for each in range(CLASSES if is_full else 0):

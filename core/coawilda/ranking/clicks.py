@@ -14,7 +14,7 @@ from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import random_unit, scramble, wide
 from coawilda.kernels.simd import load, store
 from coawilda.kernels.structs import struct
-from coawilda.ranking.baseline import CLASSES
+from coawilda.ranking.baseline import CLASSES, length_class
 from coawilda.ranking.network import CENTRE, LEARNING, backward, descend, forward
 
 RING = 1 << 16
@@ -55,7 +55,7 @@ _REPLAYS = 15.0  # times that an example is trained on at first
 _CLICKS_PER_SLOWDOWN = 30_000
 _EVIDENCE = 100  # clicks on lists with which this model has half the say
 _UNPROMPTED_SAY = 0.05  # of a liking that followed from no impression, against one that did
-_LIST_PRECISION = 0.5  # the prior of a list's own term: the higher, the less lists are thought to differ
+_LIST_PRECISION = 0.15  # the prior of a list's own term: the higher, the less lists are thought to differ
 _NEWNESS = 1.6  # above 1, newer examples are drawn more often
 _BUSY_GAP = 0.5  # seconds between lists; a site that shows them faster has more than enough examples
 _MEMORY = 5000.0  # in likings
@@ -122,7 +122,7 @@ def add_example(model: ClickModel, user_row: int, item_row: int, features: Table
 def show_example(model: ClickModel, place: int, state: int, slot: int, length: int) -> None:
     example, tally = model.examples[place], model.tally[0]
     example.state, example.slot = state, min(slot, CLASSES - 1)
-    example.length = min(int(4 * np.log2(length)), CLASSES - 1)
+    example.length = length_class(length)
     if state == CLICKED:
         _adopt_early(model, place)
     tally.positives += example.state == CLICKED

@@ -6,7 +6,7 @@ import numpy as np
 from numba import literal_unroll
 
 from coawilda.data.clock import lateness
-from coawilda.data.exposure import SHOWN_ITEM, showing_behind
+from coawilda.data.exposure import SHOWN_ITEM, list_length, showing_behind
 from coawilda.data.facts import FactArrays, time_of
 from coawilda.data.histories import is_recorded, place_of
 from coawilda.kernels.arrays import Array, Doubles, Record, Rows
@@ -135,9 +135,10 @@ def _count_liking(trainer: BlendTrainer, facts: FactArrays, step: Record, is_tag
     rankers, is_prompted = trainer.scorer.state.rankers, step.clicked_slot >= 0
     if is_prompted:
         shown = values_of(facts.exposures.shown, step.user_row)
-        entry = shown[place_of(shown, step.item_row)]
+        place = place_of(shown, step.item_row)
+        entry, length = shown[place], list_length(shown, place)
         age = entry.time - facts.items[step.item_row].born
-        count_click(trainer.baseline, classes_of(wide(entry.slot), wide(entry.count) - 1, age))
+        count_click(trainer.baseline, classes_of(wide(entry.slot), length, wide(entry.count) - 1, age))
         click_example(rankers.clicks, step.user_row, step.item_row)
         _observe(trainer.scorer.state, Outcome(wide(step.item_row), np.float64(entry.time), 0.0, 1.0))
     if (step.fresh or is_prompted) and not step.is_late:
@@ -151,7 +152,7 @@ def _count_liking(trainer: BlendTrainer, facts: FactArrays, step: Record, is_tag
 def _close_list(trainer: BlendTrainer, facts: FactArrays, serial: int) -> None:
     scorer, length = trainer.scorer.state, trainer.open_length[0]
     touches, showings, clicks = trainer.open_list[:length], trainer.open_showings[:length], scorer.rankers.clicks
-    user_row, time = touches[0].user_row, touches[0].time
+    user_row, time, slots = touches[0].user_row, touches[0].time, wide(showings[-1].slot) + 1
     trainer.open_length[0] = 0
     count_list(clicks, time)
     if is_sampled(clicks, user_row) and lateness(facts.clock[0], time) == 0:
@@ -161,7 +162,7 @@ def _close_list(trainer: BlendTrainer, facts: FactArrays, serial: int) -> None:
         for column in range(length):
             place = add_example(clicks, user_row, rows[column], scorer.table, active, column)
             state = CLICKED if showings[column].was_clicked else PASSED
-            show_example(clicks, place, state, wide(showings[column].slot), wide(showings[-1].slot) + 1)
+            show_example(clicks, place, state, wide(showings[column].slot), slots)
             clicks.examples[place].size = length * (column == 0)
         train_on_clicks(clicks, len(scorer.table), length)
 
@@ -170,7 +171,7 @@ def _close_list(trainer: BlendTrainer, facts: FactArrays, serial: int) -> None:
     for column in range(length):
         row, showing = wide(touches[column].item_row), showings[column]
         passes = 0 if showing.earlier_clicked else wide(showing.earlier_count)
-        classes = classes_of(wide(showing.slot), passes, time - facts.items[row].born)
+        classes = classes_of(wide(showing.slot), slots, passes, time - facts.items[row].born)
         expected = count_impression(trainer.baseline, classes, user)
         scorer.rankers.exploration.evidence[row] += expected
         if showing.was_clicked:

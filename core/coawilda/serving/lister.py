@@ -1,4 +1,4 @@
-"""The kinds of list, and the steps that they share: settle the options, rank and rerank, explain, page."""
+"""The kinds of list, and the steps that they share: plan, rank and rerank, explain, name the items."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,7 +17,7 @@ from coawilda.pipeline.lists import ListOptions, Ranking, Reason
 from coawilda.pipeline.paging import DEEPEST, to_cursor
 from coawilda.pipeline.pipeline import Scored
 from coawilda.pipeline.query import Request, query_for
-from coawilda.pipeline.reranking import Reranker, Scale, admitting_seen
+from coawilda.pipeline.reranking import Page, Reranker, Scale, admitting_seen
 from coawilda.ranking.blend import Blend
 from coawilda.serving.explanations import Explainer
 from coawilda.serving.newest import Newest
@@ -35,6 +35,15 @@ class Source(NamedTuple):
     top: Callable[[Request], Scored]
     explain: Callable[[Request, Scored, Rows], list[Reason]]
     scale: Scale = Scale.LOG
+
+
+class Plan(NamedTuple):
+    """A list that is ready to be ranked."""
+
+    source: Source | None  # None if the site ranks it
+    request: Request
+    asked: Settled
+    given_ids: Sequence[str] | None = None  # the candidates to reorder
 
 
 class Lister:
@@ -64,59 +73,71 @@ class Lister:
         recent_ids: Sequence[str],
         given_ids: Sequence[str] | None,
         options: ListOptions,
-    ) -> Ranking:
+    ) -> Plan:
         asked = self._settler.settle(user_id, length, options)
-        length = asked.length if asked.length is not None else len(given_ids) if given_ids else _LENGTH
-        request = request_for(self._runtime, user_id, length, asked.options)
+        request = request_for(self._runtime, user_id, _length(asked, given_ids), asked.options)
         if recent_ids:
             request = with_recent(self._runtime, request, recent_ids)
-        if given_ids is None:
-            return self._list(self._rankers["model"], request, asked)
-        return self._order_given(request, given_ids, length, asked)
+        if given_ids is not None:
+            given, include_seen = self._facts.catalogue.ids.known_rows(given_ids), asked.options.get("include_seen")
+            include_seen = not asked.options.get("seen_types") if include_seen is None else bool(include_seen)
+            request = request._replace(is_reranking=True, given=given, include_seen=include_seen)
+        return Plan(self._source(self._rankers["model"], asked), request, asked, given_ids)
 
-    def similar(self, item_row: int, user_id: str | None, length: int | None, options: ListOptions) -> Ranking:
+    def similar(self, item_row: int, user_id: str | None, length: int | None, options: ListOptions) -> Plan:
         asked, own = self._settler.settle(user_id, length, options), np.array([item_row], np.int32)
-        request = request_for(self._runtime, user_id, _LENGTH if asked.length is None else asked.length, asked.options)
+        request = request_for(self._runtime, user_id, _length(asked), asked.options)
         request = request._replace(recent=own, excluded=np.concatenate([request.excluded, own]))
-        return self._list(self._similar, request, asked)
+        return Plan(self._source(self._similar, asked), request, asked)
 
-    def trending(self, user_id: str | None, length: int | None, options: ListOptions) -> Ranking:
+    def trending(self, user_id: str | None, length: int | None, options: ListOptions) -> Plan:
         asked = self._settler.settle(user_id, length, options)
-        request = request_for(self._runtime, user_id, _LENGTH if asked.length is None else asked.length, asked.options)
-        return self._list(self._rankers["trending"], request, asked)
+        request = request_for(self._runtime, user_id, _length(asked), asked.options)
+        return Plan(self._source(self._rankers["trending"], asked), request, asked)
 
-    def _list(self, source: Source, request: Request, asked: Settled) -> Ranking:
-        """`source` is the list's own order, which `ranker` can replace."""
-        ranker, explain, test = asked.options.get("ranker") or "model", asked.options.get("explain"), asked[-3:]
-        if ranker == "external":
-            return Ranking([], [], False, None, [] if explain else None, *test)
-        if not isinstance(ranker, str) or ranker not in self._rankers:
+    def make(self, plans: Sequence[Plan]) -> list[Ranking]:
+        """Each step is taken for all lists before the next, which keeps its code in the processor's caches."""
+        ranked = list(map(self._rank, plans))
+        return list(map(self._name, plans, ranked))
+
+    def _source(self, own: Source, asked: Settled) -> Source | None:
+        """`ranker` can replace a list's own order."""
+        ranker = asked.options.get("ranker") or "model"
+        if ranker == "model":
+            return own
+        if not isinstance(ranker, str) or ranker not in (*self._rankers, "external"):
             raise InputError(f"ranker must be model, trending, newest or external, not {ranker!r:.40}")
-        source = source if ranker == "model" else self._rankers[ranker]
+        return self._rankers.get(ranker)
 
+    def _rank(self, plan: Plan) -> tuple[Page, bool, list[Reason] | None] | None:
+        """Also whether it is personal, and its reasons. Both are read from scratch space that the next list reuses."""
+        source, request, asked, _ = plan
+        if source is None:
+            return None
         reranker = Reranker(self._facts, asked.rules, source.top, source.scale)
-        page = reranker.page(request, self._likeness)
-        rows, reasons = page.rows, None
-        if explain:
-            explained = admitting_seen(request) if len(page.pinned) else request
+        page, reasons = reranker.page(request, self._likeness), None
+        if asked.options.get("explain"):
+            explained, rows = admitting_seen(request) if len(page.pinned) else request, page.rows
             reasons = reranker.with_rules(page, source.explain(explained, page.scored, rows)) if len(rows) else []
+        return page, page.scored.is_personal and source is self._rankers["model"] and self._is_personal(), reasons
 
+    def _name(self, plan: Plan, ranked: tuple[Page, bool, list[Reason] | None] | None) -> Ranking:
+        _, request, asked, given_ids = plan
+        if ranked is None:
+            return Ranking([], [], False, None, [] if asked.options.get("explain") else None, *asked[-3:])
+        (rows, scores, has_more, _, _), is_personal, reasons = ranked
         catalogue, cursor = self._facts.catalogue, None
-        if page.has_more and len(rows) + len(request.served) < DEEPEST:
+        if has_more and len(rows) + len(request.served) < DEEPEST:
             keys = catalogue.table["key"][rows]
             cursor = to_cursor(np.concatenate([request.served, keys]) if len(request.served) else keys)
-        is_personal = page.scored.is_personal and source is self._rankers["model"] and self._is_personal(request)
-        return Ranking(catalogue.ids.names_of(rows), page.scores.tolist(), is_personal, cursor, reasons, *test)
+        ranking = Ranking(catalogue.ids.names_of(rows), scores.tolist(), is_personal, cursor, reasons, *asked[-3:])
+        return ranking if given_ids is None else self._with_unknown(ranking, request, given_ids, asked)
 
-    def _order_given(self, request: Request, given_ids: Sequence[str], length: int, asked: Settled) -> Ranking:
+    def _with_unknown(self, ranking: Ranking, request: Request, given_ids: Sequence[str], asked: Settled) -> Ranking:
         """Every candidate comes back unless it must not be shown. Unknown ones come last, in the order given."""
-        options, rules = asked.options, asked.rules
-        given, include_seen = self._facts.catalogue.ids.known_rows(given_ids), options.get("include_seen")
-        include_seen = not options.get("seen_types") if include_seen is None else bool(include_seen)
-        request = request._replace(is_reranking=True, given=given, include_seen=include_seen)
-        ranking = self._list(self._rankers["model"], request, asked)
+        options, rules, length = asked.options, asked.rules, _length(asked, given_ids)
         is_narrowed = request.only_seen or rules.filter != NO_FILTER or rules.category != NO_FILTER
-        if ranking.cursor or is_narrowed or options.get("ranker") == "external":
+        if ranking.cursor or is_narrowed:
             return ranking
 
         unknown = self._unknown(request, given_ids, {*options.get("exclude", ()), *ranking.item_ids})
@@ -148,6 +169,10 @@ class Lister:
         weights = facts.feedback.table["weight"][seen["type"][seen["item_row"] == row]]
         return len(weights) == 0 or (request.include_seen and weights[0] >= 0)
 
-    def _is_personal(self, request: Request) -> bool:
+    def _is_personal(self) -> bool:
         model = self._runtime.learner.model
         return isinstance(model, Blend) or (model.is_personal and not self._runtime.tables.scorer.state.is_falling_back)
+
+
+def _length(asked: Settled, given_ids: Sequence[str] | None = None) -> int:
+    return asked.length if asked.length is not None else len(given_ids) if given_ids else _LENGTH

@@ -18,8 +18,10 @@ from coawilda.steps import Outcome, Query, Selection
 _HALF_LIVES = (1200.0, 4 * 3600.0, 14 * 86400.0)
 _SPANS = len(_HALF_LIVES)
 _PRIOR_CLICKS = 1.0  # an item starts as if it had had this many, as expected
-_APPEAL = record_type([("time", "f8"), ("expected", "f4", (_SPANS,)), ("clicks", "f4", (_SPANS,))])
-_USER = 3 * _SPANS  # the first feature that depends on the user
+_MIDDLE = 1  # the span over which impressions are counted too
+_APPEAL = record_type([("time", "f8"), ("expected", "f4", (_SPANS,)), ("clicks", "f4", (_SPANS,)), ("impressions", "f4")])
+_PROMINENCE = 3 * _SPANS  # the clicks expected of one impression: high in short lists and in first slots
+_USER = _PROMINENCE + 1  # the first feature that depends on the user
 
 
 @struct
@@ -38,6 +40,8 @@ class ExposureArrays(NamedTuple):
             keep = np.float32(1) if outcome.time == item.time else keep
             item.expected[span] = keep * item.expected[span] + share * outcome.expected
             item.clicks[span] = keep * item.clicks[span] + share * outcome.clicks
+            if span == _MIDDLE:
+                item.impressions = keep * item.impressions + share * (outcome.expected > 0)
         item.time = outcome.time if is_later else item.time
         if _standing(item) != before:
             promote(self.boards, wide(0), outcome.item_row, before, _standing(item))
@@ -53,17 +57,20 @@ class ExposureArrays(NamedTuple):
             return 0
         for place in range(count):
             item = appeal[np.uint32(candidates[place])]
+            out[_PROMINENCE, place] = (16 * item.expected[_MIDDLE] + 1) / (item.impressions + 1)
             for span in range(_SPANS):
                 out[3 * span, place], out[3 * span + 1, place] = item.clicks[span], item.expected[span]
                 out[3 * span + 2, place] = max(query.now - item.time, 0.0) * (-0.693 / _HALF_LIVES[span])
         prior = np.float32(_PRIOR_CLICKS)
-        for first in range(0, _USER, 3):
+        for first in range(0, _PROMINENCE, 3):
             for place in range(count):
                 fade = rough_exp(max(out[first + 2, place], np.float32(-30)))
                 clicks, expected = fade * out[first, place], fade * out[first + 1, place]
                 out[first, place] = rough_log2((clicks + prior) / (expected + prior)) * np.float32(0.7)
                 out[first + 1, place] = log_feature(np.float32(8) * expected)
                 out[first + 2, place] = log_feature(np.float32(2) * clicks)
+        for place in range(count):
+            out[_PROMINENCE, place] = rough_log2(out[_PROMINENCE, place])
 
         clicks = 0
         for place in range(len(shown)):
@@ -105,6 +112,7 @@ class Exposure(Signal):
             for half_life, lift in zip(_HALF_LIVES, (0.1, 0.2, 0.7), strict=True)
             for name, weight in (("clicks over those expected", lift), ("exposure", 0.0), ("clicks", 0.0))
         },
+        "prominence": 0.0,
         "passed over": 0.3,
         "times passed over": -2.5,
         "passed over lately": 0.0,

@@ -20,7 +20,7 @@ class SumsArrays(NamedTuple):
 
 
 class Sums:
-    """A line is 1 wide, or a multiple of 4."""
+    """A line is 1 or 4 wide."""
 
     def __init__(self, width: int) -> None:
         values = np.zeros((0, width), np.float32)
@@ -37,9 +37,8 @@ reach = mark
 @kernel
 def clear(sums: SumsArrays) -> None:
     values, rows = sums.values, sums.rows
-    for start in range(0, values.shape[1] - 3, 4):
-        for place in range(sums.length[0]):
-            store(values, (np.uint32(rows[place]), start), spread(0, 4))
+    for place in range(sums.length[0] if values.shape[1] == 4 else 0):
+        store(values, (np.uint32(rows[place]), 0), spread(0, 4))
     for place in range(sums.length[0] if values.shape[1] == 1 else 0):
         values[np.uint32(rows[place]), 0] = 0
 
@@ -52,12 +51,8 @@ def close(sums: SumsArrays) -> None:
 
 @kernel
 def best_reached(merits: Floats, rows: Rows, selection: Selection, count: int) -> Rows:
-    """About the best `count` of those rows that are selected and have any merit. It reorders `merits`."""
-    mask, kept, length = selection.mask, np.empty(len(rows), np.int32), 0
+    """About the best `count` of those rows that are selected and have any merit. It changes `merits`."""
+    mask = selection.mask
     for place in range(len(rows) if len(mask) else 0):
         merits[place] *= mask[np.uint32(rows[place])]
-    for place in range(len(rows)):
-        merit = merits[place]
-        kept[np.uint32(length)], merits[np.uint32(length)] = rows[place], merit
-        length += merit > 0
-    return roughly_best(merits[:length], kept[:length], count)
+    return roughly_best(merits, rows, count)

@@ -9,14 +9,16 @@ from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
 from coawilda.kernels.jit import kernel
 from coawilda.kernels.partners import forget_partners, pairs_of, place_of_partner, prefetch_partners, strengthen
 from coawilda.kernels.ragged import Lists, Ragged, values_of
-from coawilda.kernels.simd import load, store
+from coawilda.kernels.simd import load, store, total, vector_of
 from coawilda.kernels.structs import struct
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal, fill, log_feature
 from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, close, reach
 from coawilda.steps import Query, Selection, Steps
 
-_NEXT, _PREVIOUS, _AFTER, _BEFORE = range(4)
+# A partner came straight after the item, straight before it, a few steps after it, or in either of the ways after it.
+# A list reads the first three for the user's last item, and the fourth for earlier ones.
+_NEXT, _PREVIOUS, _AFTER, _LATER = range(4)
 _PARTNER = record_type([("item_row", "i4"), ("weight", "f4"), ("counts", "i2", (4,))])
 _BLANK = np.zeros(1, _PARTNER)
 _MOST_PARTNERS = 256
@@ -45,14 +47,19 @@ class TransitionArrays(NamedTuple):
             events[step.item_row] += 1
             earlier = step.history[: min(step.history_length, _WINDOW)]
             pairs = pairs_of(step.item_row, earlier, step.following[: min(step.following_length, _WINDOW)])
-            for pair in pairs:
+            count = 0
+            for place in range(len(pairs)):  # of those that look back, only neighbours say more than co-visits do
+                pairs[count] = pairs[place]
+                pair = pairs[count]
                 pair.weight = (1 if pair.is_forward else 0.5) / (1 + pair.apart)
-            strengthen(partners, pairs, events, _MOST_PARTNERS, _BLANK)
-            for pair in pairs:
+                count += pair.is_forward or pair.apart == 0
+            strengthen(partners, pairs[:count], events, _MOST_PARTNERS, _BLANK)
+            for pair in pairs[:count]:
                 place = place_of_partner(slots, spans[pair.row], pair.partner)
                 if place >= 0:
-                    slot, kind = slots[place], (_AFTER if pair.apart else _NEXT) + (not pair.is_forward)
+                    slot, kind = slots[place], _AFTER if pair.apart else _NEXT + (not pair.is_forward)
                     slot.counts[kind] += slot.counts[kind] < _MOST_COUNT
+                    slot.counts[_LATER] += pair.is_forward and slot.counts[_LATER] < _MOST_COUNT
             if events[step.item_row] > _FULL:
                 events[step.item_row] /= 2
                 for slot in values_of(partners, step.item_row):
@@ -63,19 +70,18 @@ class TransitionArrays(NamedTuple):
     @kernel
     def prepare(self, query: Query) -> None:
         spans, slots, sums, marks = self.partners.spans, self.partners.values, self.sums.values, self.sums.marks
-        counts = self.halves
+        counts, events = self.halves, self.events
         prefetch_partners(self.partners, query.history[:_DEPTH])
         clear(self.sums)
         for index in range(min(len(query.history), _DEPTH)):
-            row, column = query.history[index], 4 * (index > 0)
-            damping = (25 / (self.events[row] + 5)) ** _DAMPING  # towards the chance of each next item
+            row = query.history[index]
+            damping = (25 / (events[row] + 5)) ** _DAMPING  # towards the chance of each next item
             scale, span = damping * _FADE ** max(index - 1, 0) * min(query.strengths[index], 1), spans[row]
+            scales = vector_of(0, 0, 0, scale) if index else vector_of(scale, scale, scale, 0)
             for place in range(span.start, span.start + span.length):
                 partner = np.uint32(slots[np.uint64(place)].item_row)
                 reach(marks, partner)
-                store(
-                    sums, (partner, column), load(sums, (partner, column), 4) + scale * load(counts, 8 * place + 4, 4)
-                )
+                store(sums, (partner, 0), load(sums, (partner, 0), 4) + scales * load(counts, 8 * place + 4, 4))
         close(self.sums)
 
     @kernel
@@ -83,9 +89,7 @@ class TransitionArrays(NamedTuple):
         sums, rows = self.sums.values, self.sums.rows[: self.sums.length[0]]
         merits = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
-            row = np.uint32(rows[place])
-            last = 4 * sums[row, _NEXT] + 2 * sums[row, _PREVIOUS] + sums[row, _AFTER] + sums[row, _BEFORE] / 2
-            merits[place] = (last + sums[row, 4 + _NEXT] + sums[row, 4 + _AFTER] / 2) ** 2
+            merits[place] = total(load(sums, (np.uint32(rows[place]), 0), 4) * vector_of(4, 2, 1, 0.6))
         return best_reached(merits, rows, selection, width)
 
     @kernel
@@ -93,20 +97,19 @@ class TransitionArrays(NamedTuple):
         events, sums, count = self.events, self.sums.values, len(candidates)
         for place in range(count):
             row = np.uint32(candidates[place])
-            for column in range(8):
+            for column in range(4):
                 out[column, place] = sums[row, column]
-            out[8, place] = events[row] + np.float32(5)
+            out[4, place] = events[row] + np.float32(5)
         relative, unit = np.float32(100), np.float32(4)
         for place in range(count):
-            last = 2 * out[0, place] + out[1, place] + out[2, place] + out[3, place] / 2
-            earlier = out[4, place] + out[5, place] + out[6, place] + out[7, place]
-            out[9, place] = log_feature(relative * earlier / out[8, place])
-            out[8, place] = log_feature(relative * last / out[8, place])
-        for feature in range(8):
+            last = np.float32(2) * out[_NEXT, place] + out[_PREVIOUS, place] + out[_AFTER, place]
+            out[5, place] = log_feature(relative * out[_LATER, place] / out[4, place])
+            out[4, place] = log_feature(relative * last / out[4, place])
+        for feature in range(4):
             for place in range(count):
                 out[feature, place] = log_feature(unit * out[feature, place])
-        fill(out, 10, count, log_feature(self.events[query.history[0]]) if len(query.history) else 0.0)
-        return 11
+        fill(out, 6, count, log_feature(events[query.history[0]]) if len(query.history) else 0.0)
+        return 7
 
 
 class Transitions(Signal):
@@ -116,11 +119,7 @@ class Transitions(Signal):
         "straight after the last item": 0.3,
         "straight before the last item": 0.1,
         "soon after the last item": 0.1,
-        "soon before the last item": 0.0,
-        "straight after earlier items": 0.1,
-        "straight before earlier items": 0.0,
-        "soon after earlier items": 0.0,
-        "soon before earlier items": 0.0,
+        "after earlier items": 0.1,
         "the last item, beyond popularity": 0.1,
         "earlier items, beyond popularity": 0.0,
         "the last item's events": 0.0,
@@ -131,7 +130,7 @@ class Transitions(Signal):
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
         self.partners, self.events = Ragged(_PARTNER), np.zeros(0, np.float32)
-        self._sums, self._halves = Sums(8), (_BLANK, _BLANK)
+        self._sums, self._halves = Sums(4), (_BLANK, _BLANK)
 
     def arrays(self) -> TransitionArrays:
         lists = self.partners.lists

@@ -1,6 +1,7 @@
 """Recommendations, similar items and trending items."""
 
 import time
+from functools import partial
 from typing import Any
 
 from msgspec import UNSET, Raw, Struct, UnsetType
@@ -13,7 +14,7 @@ from coawilda_app.api import limits
 from coawilda_app.api.answers import encode_in_parts
 from coawilda_app.api.errors import ApiError, unknown
 from coawilda_app.api.inputs import ListQuery, RecommendBatch, RecommendBody, SimilarBody, TrendingBody, UserListQuery
-from coawilda_app.api.pacing import Pacer
+from coawilda_app.api.pacing import paced_groups
 from coawilda_app.api.routes.items import described
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
@@ -76,8 +77,11 @@ async def recommend(service: Service, given: dict[str, Any]) -> Recommendations:
 
     An unknown user gets the list for a new visitor. A body can also hold a guest's recent items, or candidates to rank.
     """
-    recommender = await service.current(given.get("after"))
-    ranking = recommender.recommend(**_options(given))
+    await service.current(given.get("after"))
+    return _recommendations(service, await service.batcher.recommend(_options(given)), given)
+
+
+def _recommendations(service: Service, ranking: Ranking, given: dict[str, Any]) -> Recommendations:
     return Recommendations(
         *_list_fields(service, "personalized" if ranking.personalized else "generic", ranking, given),
         user_id=given.get("user_id"),
@@ -92,14 +96,15 @@ async def recommend_batch(service: Service, given: dict[str, Any]) -> Recommenda
     Other requests are served between the lists.
     """
     encoded: list[Any] = []
-    size, pacer = 0, Pacer()
-    for user_id in given.pop("user_ids"):
-        await pacer.pause()
-        parts = await encode_in_parts(await recommend(service, given | {"user_id": user_id}))
-        size += sum(map(len, parts))
+    size, user_ids = 0, given.pop("user_ids")
+    async for group in paced_groups(user_ids):
+        requests = [given | {"user_id": user_id} for user_id in group]
+        rankings = (await service.current(given.get("after"))).recommend_each(map(_options, requests))
+        for answer in list(map(partial(_recommendations, service), rankings, requests)):
+            encoded.append(Raw(b"".join(await encode_in_parts(answer))))
+            size += len(encoded[-1])
         if size > limits.BATCH_ANSWER_BYTES:
             raise ApiError(413, f"the lists come to more than {limits.BATCH_ANSWER_BYTES:,} bytes; ask for fewer users")
-        encoded.append(Raw(b"".join(parts)))
     return RecommendationBatch(encoded)
 
 
