@@ -23,7 +23,7 @@ def compile_jobs(config: Config) -> list[Callable[[], object]]:
     plan = CompilePlan()
     runtime = Runtime(Facts(config), Learner(config, watch_text=True), structs=plan)
     if runtime.is_compiled:
-        plan.add_call(compiled_top_items, runtime.tables, ANY_REQUEST)
+        plan.add_call(compiled_top_items, runtime.tables, ANY_REQUEST[:])
         plan.add_call(compiled_learn_touches, runtime.tables, np.zeros(0, TOUCH), 0.0, NO_ROWS, NO_ROWS)
     # The plan meets the signals before the loops that call them, which take far longer.
     return [*reversed(plan.jobs()), partial(_compile_for_items, config), warm_up_lists]

@@ -73,9 +73,9 @@ def _retries(touches: Array) -> int:
     return count
 
 
-def list_top_items(tables: Tables, request: Request) -> tuple[Any, ...]:
-    """The fields of a `Scored`. numba hands a plain tuple to Python much sooner than a named one."""
-    return top_items(tables.facts, tables.closed, tables.scorer, request)[:]
+def list_top_items(tables: Tables, request: tuple[Any, ...]) -> tuple[Any, ...]:
+    """From the fields of a `Request` to those of a `Scored`. numba passes plain tuples much faster than named ones."""
+    return top_items(tables.facts, tables.closed, tables.scorer, Request(*request))[:]
 
 
 compiled_learn_touches, compiled_top_items = kernel(learn_touches), kernel(list_top_items)

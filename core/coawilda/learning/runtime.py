@@ -81,7 +81,7 @@ class Runtime:
     def top(self, request: Request, scorer: object = None) -> Scored:
         """The best items by the served model, or by another scorer."""
         if scorer is None and self.is_compiled:
-            return Scored(*compiled_top_items(self.tables, request))
+            return Scored(*compiled_top_items(self.tables, request[:]))
         tables = self.tables
         return top_items(
             tables.facts, tables.closed, tables.scorer if scorer is None else interpreted(Scorer, scorer), request

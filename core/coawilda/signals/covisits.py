@@ -13,7 +13,7 @@ from coawilda.kernels.simd import load, store, vector_of
 from coawilda.kernels.structs import struct
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal, log_feature
-from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, close, reach
+from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, line_of, reach
 from coawilda.steps import FOLLOWING, HISTORY, Query, Selection, Steps
 
 _PARTNER = record_type([("item_row", "i4"), ("weight", "f4")])
@@ -58,7 +58,7 @@ class CovisitArrays(NamedTuple):
     @kernel
     def prepare(self, query: Query) -> None:
         spans, slots, totals = self.partners.spans, self.partners.values, self.totals
-        sums, marks = self.sums.values, self.sums.marks
+        sums, is_reached, reached, count = self.sums.values, self.sums.is_reached, self.sums.rows, 0
         prefetch_partners(self.partners, query.history[:_DEPTH])
         clear(self.sums)
         liked, fast_fade, slow_fade = min(len(query.history), _DEPTH), 1.0, 1.0
@@ -73,10 +73,10 @@ class CovisitArrays(NamedTuple):
             span = spans[row]
             for place in range(span.start, span.start + span.length):
                 slot = slots[np.uint64(place)]
-                partner, weight = np.uint32(slot.item_row), slot.weight
-                reach(marks, partner)
+                partner, weight = line_of(slot, place, len(sums)), slot.weight
+                count = reach(is_reached, reached, count, partner)
                 store(sums, (partner, 0), load(sums, (partner, 0), 4) + weight * (by_weight + weight * by_square))
-        close(self.sums)
+        self.sums.length[0] = count
 
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:

@@ -4,17 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows, Table, grown
-from coawilda.kernels.jit import kernel
-from coawilda.kernels.marks import mark, take_marked
+from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Record, Rows, Table, grown
+from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.simd import spread, store
 from coawilda.kernels.top_k import roughly_best
 from coawilda.steps import Selection
 
+_SPARE = 64  # lines after the last item's
+
 
 class SumsArrays(NamedTuple):
     values: Table  # a line for each item, all zeros unless it was reached
-    marks: Array
+    is_reached: Array
     rows: Rows  # those reached
     length: Array  # how many
 
@@ -24,29 +25,37 @@ class Sums:
 
     def __init__(self, width: int) -> None:
         values = np.zeros((0, width), np.float32)
-        self.arrays = SumsArrays(values, np.zeros(0, np.int64), NO_ROWS, np.zeros(1, np.int64))
+        self.arrays = SumsArrays(values, np.zeros(0, np.uint8), NO_ROWS, np.zeros(1, np.int64))
 
     def reserve(self, items: int) -> None:
-        values, marks, rows, count = self.arrays
-        self.arrays = SumsArrays(grown(values, items), grown(marks, items // 64 + 1), grown(rows, items), count)
+        *tables, length = self.arrays
+        self.arrays.is_reached[-_SPARE:] = 0
+        self.arrays = SumsArrays(*(grown(table, items + _SPARE) for table in tables), length)  # type: ignore[call-arg]
+        self.arrays.is_reached[-_SPARE:] = 1  # so that they are never listed
 
 
-reach = mark
+@inline
+def reach(is_reached: Array, rows: Rows, count: int, row: np.uint32) -> int:
+    """List a row after the first `count`, unless it is among them, and return their new number. It takes no branch."""
+    rows[np.uint32(count)] = row
+    is_known, is_reached[row] = is_reached[row], 1
+    return count + 1 - int(is_known)
+
+
+@inline
+def line_of(slot: Record, place: int, lines: int) -> np.uint32:
+    """Where to add a partner's slot. Free slots add zeros to spare lines in turn: on one, each would wait for the last."""
+    return np.uint32(slot.item_row if slot.weight > 0 else lines - 1 - (place & (_SPARE - 1)))
 
 
 @kernel
 def clear(sums: SumsArrays) -> None:
-    values, rows = sums.values, sums.rows
+    values, is_reached, rows = sums.values, sums.is_reached, sums.rows
     for place in range(sums.length[0] if values.shape[1] == 4 else 0):
         store(values, (np.uint32(rows[place]), 0), spread(0, 4))
+        is_reached[np.uint32(rows[place])] = 0
     for place in range(sums.length[0] if values.shape[1] == 1 else 0):
-        values[np.uint32(rows[place]), 0] = 0
-
-
-@kernel
-def close(sums: SumsArrays) -> None:
-    """List the rows that were reached."""
-    sums.length[0] = take_marked(sums.marks, sums.rows)
+        values[np.uint32(rows[place]), 0] = is_reached[np.uint32(rows[place])] = 0
 
 
 @kernel

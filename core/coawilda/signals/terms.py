@@ -18,7 +18,7 @@ from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import roughly_best
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal, log_feature
-from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, close, reach
+from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, reach
 from coawilda.signals.term_index import POSTINGS, SLOTS, TERM, TERMS, WEIGHT_UNIT, TermIndex, hash_of
 from coawilda.steps import HISTORY, Outcome, Query, Selection
 
@@ -106,7 +106,7 @@ class TermArrays(NamedTuple):
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
         """Of the items listed under the history's weightiest terms, those that are under the most weight."""
-        count, merits, marks = self.counts[_LIKED_TERMS], self.sums.values, self.sums.marks
+        count, merits = self.counts[_LIKED_TERMS], self.sums.values
         if count == 0:
             return np.empty(0, np.int32)
         weights, places = np.empty(count, np.float32), np.empty(count, np.int32)
@@ -121,14 +121,14 @@ class TermArrays(NamedTuple):
             span = spans[hash_of(liked_terms[place])]
             for back in range(1, min(span.length, depth), 16):
                 prefetch(postings, span.start + span.length - back)
+        is_reached, rows, count = self.sums.is_reached, self.sums.rows, 0
         for place in chosen:
             span, weight = spans[hash_of(liked_terms[place])], weights[place]
-            for posting in range(span.start + max(span.length - depth, 0), span.start + span.length):
-                row = np.uint32(postings[np.uint64(posting)].item_row)
-                reach(marks, row)
+            for back in range(1, min(span.length, depth) + 1):  # newest first, so that they win ties
+                row = np.uint32(postings[np.uint64(span.start + span.length - back)].item_row)
+                count = reach(is_reached, rows, count, row)
                 merits[row, 0] += weight
-        close(self.sums)
-        rows = self.sums.rows[: self.sums.length[0]]
+        self.sums.length[0], rows = count, rows[:count]
         found = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
             found[place] = merits[np.uint32(rows[place]), 0]
@@ -187,13 +187,17 @@ class TermArrays(NamedTuple):
 @kernel
 def _overlaps(weights: Array, terms: Array, rows: Rows, out: Floats) -> None:
     """The product of each row's vector with the `weights`, which are by slot."""
+    words = terms.view(np.uint32).ravel()  # a term's slot is its low half, and its weight its top byte
+    for row in rows:
+        prefetch(words, wide(row) * TERMS)
     for place in range(len(rows)):
-        row, overlap = np.uint32(rows[place]), 0
-        for index in range(_FEW):
-            overlap += wide(weights[terms[row, index].slot]) * wide(terms[row, index].weight)
-        if terms[row, _FEW].weight:
-            for index in range(_FEW, TERMS):
-                overlap += wide(weights[terms[row, index].slot]) * wide(terms[row, index].weight)
+        first, overlap = np.uint64(np.uint32(rows[place])) * np.uint64(TERMS), 0
+        for start in range(0, TERMS, _FEW):
+            if words[first + np.uint64(start)] == 0:
+                break
+            for index in range(_FEW):
+                word = wide(words[first + np.uint64(start + index)])
+                overlap += wide(weights[word & 0xFFFF]) * (word >> 24)
         out[place] = overlap
 
 

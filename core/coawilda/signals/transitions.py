@@ -13,7 +13,7 @@ from coawilda.kernels.simd import load, store, total, vector_of
 from coawilda.kernels.structs import struct
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal, fill, log_feature
-from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, close, reach
+from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, line_of, reach
 from coawilda.steps import Query, Selection, Steps
 
 # A partner came straight after the item, straight before it, a few steps after it, or in either of the ways after it.
@@ -69,8 +69,8 @@ class TransitionArrays(NamedTuple):
 
     @kernel
     def prepare(self, query: Query) -> None:
-        spans, slots, sums, marks = self.partners.spans, self.partners.values, self.sums.values, self.sums.marks
-        counts, events = self.halves, self.events
+        spans, slots, counts, events = self.partners.spans, self.partners.values, self.halves, self.events
+        sums, is_reached, reached, count = self.sums.values, self.sums.is_reached, self.sums.rows, 0
         prefetch_partners(self.partners, query.history[:_DEPTH])
         clear(self.sums)
         for index in range(min(len(query.history), _DEPTH)):
@@ -79,10 +79,10 @@ class TransitionArrays(NamedTuple):
             scale, span = damping * _FADE ** max(index - 1, 0) * min(query.strengths[index], 1), spans[row]
             scales = vector_of(0, 0, 0, scale) if index else vector_of(scale, scale, scale, 0)
             for place in range(span.start, span.start + span.length):
-                partner = np.uint32(slots[np.uint64(place)].item_row)
-                reach(marks, partner)
+                partner = line_of(slots[np.uint64(place)], place, len(sums))
+                count = reach(is_reached, reached, count, partner)
                 store(sums, (partner, 0), load(sums, (partner, 0), 4) + scales * load(counts, 8 * place + 4, 4))
-        close(self.sums)
+        self.sums.length[0] = count
 
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
