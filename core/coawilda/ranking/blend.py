@@ -55,12 +55,12 @@ class Blend(Component):
         self._echoed = np.flatnonzero(is_echoed).astype(np.int32)
         self._features, self._active = np.zeros((len(prior), COLUMNS), np.float32), np.zeros(len(prior) + 1, np.int32)
 
-        self.choice_network, self.progress = new_network(prior, config.seed), np.zeros(1, PROGRESS)
+        is_monotone = [name in signal.monotone for signal in self.signals.values() for name in signal.priors]
+        directions = (np.sign(prior) * is_monotone).tolist()
+        self.choice_network, self.progress = new_network(prior, config.seed, directions), np.zeros(1, PROGRESS)
         self.influence = np.zeros(len(prior), np.float32)
-        self.click_network, self.biases = (
-            new_network([weight / 2 for weight in prior], config.seed),
-            np.zeros((2, CLASSES + 1, 2), np.float32),
-        )
+        self.click_network = new_network([weight / 2 for weight in prior], config.seed, directions)
+        self.biases = np.zeros((2, CLASSES + 1, 2), np.float32)
         self.tally, self.baseline = np.zeros(1, TALLY), new_baseline()
         self.loop, self.evidence = np.zeros(1, LOOP), np.zeros(0, np.float32)
         self._examples, self._index = np.zeros(RING, EXAMPLE), np.zeros(INDEX, np.int32)

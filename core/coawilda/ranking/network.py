@@ -15,22 +15,31 @@ from coawilda.kernels.simd import load, maximum, spread, store, total
 # The rows of a table of weights. A hidden unit's bias follows its last feature.
 HIDDEN = 24
 _LINEAR, _OUTPUT, CENTRE = range(HIDDEN, HIDDEN + 3)
-# A network's tables: the weights being learned, their running average, which serves, AdaGrad's sums, and scratch.
-LEARNING, SERVING, _SQUARES, _GRADIENT = range(4)
+# A network's tables: the weights being learned, their running average, which serves, AdaGrad's sums, scratch, and
+# each weight's bounds.
+LEARNING, SERVING, _SQUARES, _GRADIENT, _LOWEST, _HIGHEST = range(6)
 
 BLOCK = 32  # candidates that are scored together
 _LANES = 16
 _START = 0.2
 _FIRST_SQUARES = 0.01
-_LIMIT = np.float32(100)
+_LIMIT = 100
 
 
-def new_network(prior: Sequence[float], seed: int) -> Floats:
-    """It begins as the linear model `prior`: the hidden units are random, but nothing listens to them yet."""
+def new_network(prior: Sequence[float], seed: int, directions: Sequence[int] = ()) -> Floats:
+    """It begins as the linear model `prior`: the hidden units are random, but nothing listens to them yet.
+
+    A score never falls with a feature whose direction is 1, and never rises with one whose direction is -1.
+    """
     width = -(-max(len(prior) + 1, HIDDEN) // _LANES) * _LANES
-    network = np.zeros((4, CENTRE + 1, width), np.float32)
+    network = np.zeros((_HIGHEST + 1, CENTRE + 1, width), np.float32)
     network[:_SQUARES, :HIDDEN, : len(prior)] = np.random.default_rng(seed).normal(0, _START, (HIDDEN, len(prior)))
     network[:_SQUARES, _LINEAR, : len(prior)] = prior
+    signs, outputs = np.zeros(network.shape[1:]), np.resize([1, -1], HIDDEN)  # half of the units add, and half subtract
+    signs[:_OUTPUT, : len(directions)] = np.outer([*outputs, 1], directions)
+    signs[_OUTPUT, :HIDDEN] = outputs * any(directions)
+    network[_LOWEST], network[_HIGHEST] = -_LIMIT * (signs <= 0), _LIMIT * (signs >= 0)
+    network[:_SQUARES] = np.where(signs, signs * np.abs(network[:_SQUARES]), network[:_SQUARES])
     return network
 
 
@@ -91,13 +100,13 @@ def descend(network: Floats, rate: float, keep: float, pace: float) -> None:
     """One AdaGrad step, whose sums `keep` this share so that learning never stops. Serving follows at this `pace`."""
     weights, serving, squares, gradient = network[LEARNING], network[SERVING], network[_SQUARES], network[_GRADIENT]
     step, kept, follow = np.float32(rate), np.float32(keep), np.float32(pace)
-    floor = np.float32(_FIRST_SQUARES)
+    lowest, highest, floor = network[_LOWEST], network[_HIGHEST], np.float32(_FIRST_SQUARES)
     for row in range(CENTRE + 1):
         for column in range(weights.shape[1]):
             slope, gradient[row, column] = gradient[row, column], ZERO
             squares[row, column] = kept * squares[row, column] + slope * slope + np.float32(1e-6)
             moved = weights[row, column] - step * slope / np.sqrt(squares[row, column] + floor)
-            weights[row, column] = min(max(moved, -_LIMIT), _LIMIT)
+            weights[row, column] = min(max(moved, lowest[row, column]), highest[row, column])
             serving[row, column] = (ONE - follow) * serving[row, column] + follow * weights[row, column]
 
 

@@ -1,6 +1,6 @@
 """The interface of a signal."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -25,6 +25,9 @@ class Signal(Component):
 
     # Each feature's name, and its weight before anything is learned. Features should spread over a few units.
     priors: ClassVar[Mapping[str, float]] = {}
+    # The features that may only move a score the way their prior does. Otherwise the ranker could learn a quirk by
+    # which personal evidence counts against an item, and then list the same popular ones for everyone.
+    monotone: ClassVar[Collection[str]] = ()
 
     # Whether a user's own events soon show in its features for the items that they were on. That would not hold for a
     # guest, whose events are not learned, so the blend leaves such features out for the items of the present session.

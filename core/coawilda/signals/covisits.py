@@ -129,6 +129,7 @@ class Covisits(Signal):
         "beyond popularity": 0.3,
         "disliked items": -0.5,
     }
+    monotone = tuple(priors)
     is_echoed = True
     per_item = saved = ("partners", "totals")
 

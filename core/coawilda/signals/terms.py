@@ -212,6 +212,7 @@ class TextSimilarity(Signal):
         "the user's clicks over those expected": 0.3,
         "all clicks over those expected": 0.3,
     }
+    monotone = ("liked items", "disliked items")
     per_item = saved = ("terms",)
     uses_text = True
 

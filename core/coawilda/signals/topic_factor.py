@@ -122,10 +122,11 @@ class TopicFactor(Signal):
     priors: ClassVar = {
         "short-term taste": 0.5,
         "long-term taste": 0.3,
-        "the last item": 0.0,
+        "the last item": 0.02,
         "disliked items": -0.5,
         "response to lists": 0.0,
     }
+    monotone = tuple(priors)[:-1]
     per_item = saved = ("factors", "offsets", "squares")
     uses_text = True
 

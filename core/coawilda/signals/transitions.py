@@ -121,9 +121,10 @@ class Transitions(Signal):
         "soon after the last item": 0.1,
         "after earlier items": 0.1,
         "the last item, beyond popularity": 0.1,
-        "earlier items, beyond popularity": 0.0,
+        "earlier items, beyond popularity": 0.02,
         "the last item's events": 0.0,
     }
+    monotone = tuple(priors)[:-1]
     is_echoed = True
     per_item = saved = ("partners", "events")
 
