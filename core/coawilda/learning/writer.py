@@ -3,7 +3,7 @@
 import math
 import struct
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -33,9 +33,9 @@ from coawilda.kernels.arrays import NO_ROWS, Rows
 from coawilda.learning.item_writer import ItemWriter, surplus
 from coawilda.learning.runtime import RUN, Runtime
 
-_pack_touch = struct.Struct(f"=diiiIHH????{len(NO_CONTEXT)}s").pack  # as `TOUCH` lays it out
+_pack_touch = struct.Struct(f"=di4xiIHH????{len(NO_CONTEXT)}s").pack  # as `TOUCH` lays it out, less the item
+_ITEM_ROWS = slice(3, None, TOUCH.itemsize // 4)  # where the items go, in 32-bit words
 _MOST_EVICTED_USERS = 8192  # at a time, so that no request waits long
-_FULL = RUN * TOUCH.itemsize
 
 
 class Applied(NamedTuple):
@@ -53,7 +53,7 @@ class Writer:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._facts, self._learner = runtime, runtime.facts, runtime.learner
         self.items = ItemWriter(runtime, self._flush)
-        self._run = bytearray()  # of touches
+        self._run, self._item_rows = bytearray(), list[int]()  # touches, and their items
         self._received = math.inf
         self._duplicates = 0
         self._depths = self._ranks = NO_ROWS  # by place, during `test_then_apply`
@@ -102,11 +102,14 @@ class Writer:
         elif not (isinstance(time, int | float) and EARLIEST_TIME <= time <= LATEST_TIME):
             time = to_seconds(time)
         try:
-            user_row, item_row = facts.users.ids.rows.get(event.user_id), facts.catalogue.ids.rows.get(event.item_id)
+            user_row, find = facts.users.ids.rows.get(event.user_id), facts.catalogue.ids.rows.get
+            rows = list(map(find, event.item_ids)) if event.item_ids else [find(event.item_id)]
             code = facts.feedback.codes.get(event.type if event.rating is None else (event.type, event.rating))
         except TypeError:  # something that cannot be hashed, which the check will name
-            user_row = item_row = code = None
-        if user_row is None or item_row is None or code is None or event.item_ids:
+            user_row, rows, code = None, [None], None
+        if event.item_ids:
+            _check_list(event)
+        if user_row is None or None in rows or code is None:
             event = _checked(event)
         if event.value is not None:
             event = replace(event, value=to_number(event.value, "value"))
@@ -129,12 +132,12 @@ class Writer:
         user_row = self._user_row(event.user_id) if user_row is None else user_row
         code = self._code(event) if code is None else code
         if event.item_ids:
-            self._add_list(event.item_ids, time, user_row, place, list_key, code, context)
-            return
-        item_row = self.items.row_for(event.item_id) if item_row is None else item_row
-        self._run += _pack_touch(time, user_row, item_row, place, list_key, code, tag, 0, 0, 0, 0, context)
-        if len(self._run) == _FULL:
-            self._flush()
+            first = _pack_touch(time, user_row, place, list_key, code, 0, True, 0, 0, 0, context)
+            more = _pack_touch(time, user_row, place, list_key, code, 0, 0, True, 0, 0, context)
+            self._add_list(event.item_ids, rows, first, more)
+        else:
+            row = self.items.row_for(event.item_id) if rows[0] is None else rows[0]
+            self._gather(_pack_touch(time, user_row, place, list_key, code, tag, 0, 0, 0, 0, context), [row])
 
     def _tell_scenarios(self, event: Interaction, time: float) -> None:
         facts = self._facts
@@ -143,23 +146,28 @@ class Writer:
         weight = facts.feedback.weight_of(event.type, event.rating)
         facts.scenarios.observe(event, weight, facts.now if math.isnan(time) else time)
 
-    def _add_list(
-        self, item_ids: Sequence[str], time: float, user_row: int, place: int, key: int, code: int, context: bytes
-    ) -> None:
-        rows, run, is_more = self._facts.catalogue.ids.rows, self._run, False
-        for item_id in item_ids:
-            if (item_row := rows.get(item_id)) is None:
-                item_row = self.items.row_for(item_id)
-            run += _pack_touch(time, user_row, item_row, place, key, code, 0, not is_more, is_more, 0, 0, context)
-            is_more = True
-            if len(run) == _FULL:
-                self._flush()
+    def _add_list(self, item_ids: Sequence[str], rows: list[Any], first: bytes, more: bytes) -> None:
+        """`first` and `more` are the touches for its first item and for each later one. `rows` has None if unknown."""
+        if None not in rows:
+            self._gather(first + more * (len(rows) - 1), rows)
+            return
+        for number, item_id in enumerate(item_ids):  # one at a time, since making a row may evict others
+            self._gather(more if number else first, [self.items.row_for(item_id)])
+
+    def _gather(self, touches: bytes, item_rows: list[int]) -> None:
+        self._run += touches
+        self._item_rows += item_rows
+        if len(self._item_rows) >= RUN:
+            self._flush()
 
     def _flush(self) -> None:
         if self._run:
-            touches = np.frombuffer(self._run.copy(), TOUCH)
-            self._run.clear()
-            self._duplicates += self._runtime.learn(touches, self._received, self._depths, self._ranks)
+            touches = np.frombuffer(self._run, TOUCH)
+            np.frombuffer(self._run, np.int32)[_ITEM_ROWS] = self._item_rows
+            self._run, self._item_rows = bytearray(), []
+            for start in range(0, len(touches), RUN):
+                run = touches[start : start + RUN]
+                self._duplicates += self._runtime.learn(run, self._received, self._depths, self._ranks)
 
     def _was_erased(self, event: Interaction, time: float) -> bool:
         erasures = self._facts.erasures
@@ -191,7 +199,7 @@ class Writer:
         facts.scenarios.forget_item(user_id, item_id)
         user_row, item_row = facts.users.ids.rows.get(user_id), facts.catalogue.ids.rows.get(item_id)
         if user_row is not None and item_row is not None:
-            self._run += _pack_touch(math.nan, user_row, item_row, -1, 0, VIEW, 0, 0, 0, True, 0, NO_CONTEXT)
+            self._gather(_pack_touch(math.nan, user_row, -1, 0, VIEW, 0, 0, 0, True, 0, NO_CONTEXT), [item_row])
             self._flush()
 
     def _erase_user(self, user_id: str, received: float | None) -> None:
@@ -245,14 +253,16 @@ class Writer:
 def _checked(event: Interaction) -> Interaction:
     """An event from the library may hold anything. Ids that are already known need no check."""
     user_id, kind = to_id(event.user_id), to_id(event.type)
-    if event.item_ids:
-        if event.item_id or meaning_of(kind) != IMPRESSION:
-            raise InputError("item_ids takes the place of item_id, and only in an impression")
-        if not isinstance(event.item_ids, tuple | list):
-            raise InputError(f"item_ids must be a list, not {event.item_ids!r:.40}")
     item_id, item_ids = ("", tuple(map(to_id, event.item_ids))) if event.item_ids else (to_id(event.item_id), ())
     rating = None if event.rating is None else to_number(event.rating, "rating")
     return replace(event, user_id=user_id, item_id=item_id, item_ids=item_ids, type=kind, rating=rating)
+
+
+def _check_list(event: Interaction) -> None:
+    if event.item_id or meaning_of(to_id(event.type)) != IMPRESSION:
+        raise InputError("item_ids takes the place of item_id, and only in an impression")
+    if not isinstance(event.item_ids, tuple | list):
+        raise InputError(f"item_ids must be a list, not {event.item_ids!r:.40}")
 
 
 def _pair(user_id: str, item_id: str) -> str:

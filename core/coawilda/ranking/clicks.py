@@ -48,7 +48,7 @@ FEATURE_UNIT = 1000  # features are kept in 16 bits, as multiples of its inverse
 _EARLY_DEPTH = 4096  # examples among which one that came early is looked for
 _CENTRED_EXAMPLES = 20_000
 _BATCH = 32
-_RATE = 0.04
+_RATE = 0.055
 _SQUARES_KEPT = 0.9998
 _AVERAGED_UPDATES = 250
 _REPLAYS = 15.0  # times that an example is trained on at first
@@ -98,7 +98,7 @@ def is_sampled(model: ClickModel, user_row: int) -> bool:
     """Whether to take examples from this user for now. Fewer are needed once many are had, or if none is clicked."""
     tally = model.tally[0]
     gap = 1 + max(tally.positives // _CLICKS_PER_SLOWDOWN, tally.written // (100 * tally.positives + 2000))
-    gap = min(gap * (1 + int(tally.rush > 0.9) * min(tally.written // 4000, 15)), 64)
+    gap = min(gap * (1 + int(tally.rush > 0.9) * min(tally.written // 2000, 31)), 64)
     return bool(scramble(user_row, tally.written >> 14) % gap == 0)
 
 

@@ -29,7 +29,7 @@ _FULL_LUCK = 0.1  # the mean luck at which the loop counts as closed
 _PROBE = 0.06  # the noise that is always there, to measure by
 _SUSPICIOUS = 0.85  # to foresee more than this share of choices suggests a closed loop, and the probe grows
 _STRONG_PROBE = 1.0
-_BLIND_NOISE, _INFORMED_NOISE = 1.3, 0.17  # in a closed loop, without impressions and with them
+_BLIND_NOISE, _INFORMED_NOISE = 1.3, 0.14  # in a closed loop, without impressions and with them
 _BONUS = 0.45  # for an item never shown, in a closed loop with impressions
 
 

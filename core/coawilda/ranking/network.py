@@ -40,6 +40,7 @@ def new_network(prior: Sequence[float], seed: int, directions: Sequence[int] = (
     signs[_OUTPUT, :HIDDEN] = outputs * any(directions)
     network[_LOWEST], network[_HIGHEST] = -_LIMIT * (signs <= 0), _LIMIT * (signs >= 0)
     network[:_SQUARES] = np.where(signs, signs * np.abs(network[:_SQUARES]), network[:_SQUARES])
+    network[:_SQUARES, :HIDDEN, np.flatnonzero(directions)] *= 0.4  # of one sign, they add up rather than cancel
     return network
 
 

@@ -19,7 +19,9 @@ _HALF_LIVES = (1200.0, 4 * 3600.0, 14 * 86400.0)
 _SPANS = len(_HALF_LIVES)
 _PRIOR_CLICKS = 1.0  # an item starts as if it had had this many, as expected
 _MIDDLE = 1  # the span over which impressions are counted too
-_APPEAL = record_type([("time", "f8"), ("expected", "f4", (_SPANS,)), ("clicks", "f4", (_SPANS,)), ("impressions", "f4")])
+_APPEAL = record_type(
+    [("time", "f8"), ("expected", "f4", (_SPANS,)), ("clicks", "f4", (_SPANS,)), ("impressions", "f4")]
+)
 _PROMINENCE = 3 * _SPANS  # the clicks expected of one impression: high in short lists and in first slots
 _USER = _PROMINENCE + 1  # the first feature that depends on the user
 

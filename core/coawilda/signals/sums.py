@@ -44,7 +44,7 @@ def reach(is_reached: Array, rows: Rows, count: int, row: np.uint32) -> int:
 
 @inline
 def line_of(slot: Record, place: int, lines: int) -> np.uint32:
-    """Where to add a partner's slot. Free slots add zeros to spare lines in turn: on one, each would wait for the last."""
+    """Where to add a partner's slot. Free slots add zeros, to spare lines in turn so that none waits for another."""
     return np.uint32(slot.item_row if slot.weight > 0 else lines - 1 - (place & (_SPARE - 1)))
 
 

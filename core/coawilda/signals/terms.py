@@ -11,7 +11,7 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.kernels.arrays import Array, Floats, Rows, State, Table
 from coawilda.kernels.jit import kernel
-from coawilda.kernels.numeric import ONE, rough_log2, wide
+from coawilda.kernels.numeric import ONE, random_unit, rough_log2, wide
 from coawilda.kernels.ragged import Lists
 from coawilda.kernels.simd import load, prefetch, spread, store, vector_of
 from coawilda.kernels.structs import struct
@@ -29,6 +29,7 @@ _FEWEST_READ, _ITEMS_PER_READ = 64, 1000
 _FEW = 4  # terms that a short title or a list of categories seldom goes past
 _PRIOR_CLICKS = 2.0  # a term starts as if it had had this many, as expected
 _USER_PRIOR_CLICKS = 0.3
+_LEAST_EXPECTED = 0.1
 _MEMORY = 200  # expected clicks, after which a term's counts halve so that they can change
 _PASSED, _CLICKED, _DISLIKED = range(3)
 _EXPECTED, _CLICKS, _LIFT = range(3)
@@ -54,13 +55,18 @@ class TermArrays(NamedTuple):
     def observe(self, outcome: Outcome) -> None:
         terms, appeal = self.terms, self.appeal
         self.counts[_OUTCOMES] += terms[outcome.item_row, 0].weight > 0
+        added = outcome.expected
+        if outcome.clicks == 0 and added < _LEAST_EXPECTED:  # a fair sample of such slight ones adds up to the same
+            if random_unit(self.counts[_OUTCOMES], outcome.item_row) * _LEAST_EXPECTED >= added:
+                return
+            added = _LEAST_EXPECTED
         for index in range(TERMS):
             term = terms[outcome.item_row, index]
             if term.weight == 0:
                 break
             slot, share = term.slot, term.weight / WEIGHT_UNIT
             keep = 0.5 if appeal[slot, _EXPECTED] > _MEMORY else 1.0
-            expected = keep * appeal[slot, _EXPECTED] + share * outcome.expected
+            expected = keep * appeal[slot, _EXPECTED] + share * added
             clicks = keep * appeal[slot, _CLICKS] + share * outcome.clicks
             lift = rough_log2((clicks + _PRIOR_CLICKS) / (expected + _PRIOR_CLICKS))
             store(appeal, (slot, 0), vector_of(expected, clicks, lift, 0))
