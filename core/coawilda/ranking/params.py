@@ -17,7 +17,7 @@ class BlendParams(Params):
     rate: Annotated[float, searched(0.02, 0.5, "The learning rate of the weights.", gt=0, le=2)] = 0.12
     lesson_gap: int = Field(default=32, ge=1, description="The weights settle to learning from one step in this many.")
     factor_rate: Annotated[float, searched(0.2, 1.5, "The learning rate of item factors.", gt=0, le=2)] = 0.8
-    covisit_fade: Annotated[float, searched(0.7, 1, "An item's say in co-visits, per step back.", ge=0.1, le=1)] = 0.92
+    covisit_fade: Annotated[float, searched(0.7, 1, "An item's say in co-visits, per step back.", ge=0.1, le=1)] = 0.99
     text_fade: Annotated[float, searched(0.5, 0.9, "An item's say in shared words, per step back.", ge=0, le=0.9)] = (
         0.88
     )
