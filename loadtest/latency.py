@@ -17,6 +17,8 @@ from tests.support.service import Service
 SECONDS = 20
 CONNECTIONS = 64
 EVENTS_PER_SECOND, ITEMS_PER_SECOND, WRITES_PER_SECOND = 500, 20, 10
+_HALF = b"&".join(b"category=c%d" % number for number in range(shop.CATEGORIES // 2))
+QUERIES = (b"", b"", b"?category=c7", b"?" + _HALF)  # half of the requests are filtered
 
 
 class Caller(asyncio.Protocol):
@@ -28,7 +30,8 @@ class Caller(asyncio.Protocol):
 
     def ask(self, due):
         self.due.append(due)
-        self.transport.write(b"GET /recommend/u%d HTTP/1.1\r\nHost: localhost\r\n\r\n" % random.randrange(USERS))
+        target = random.randrange(USERS), random.choice(QUERIES)
+        self.transport.write(b"GET /recommend/u%d%s HTTP/1.1\r\nHost: localhost\r\n\r\n" % target)
 
     def data_received(self, data):
         for _ in range(data.count(b"HTTP/1.1 200")):
@@ -68,7 +71,7 @@ def keep_writing(service, catalogue):
         post(service, pair)
 
 
-def measure(catalogue, target):
+def measure(catalogue):
     with Service() as service:
         fill(service, catalogue)
         capacity = wrk(service.url, "/recommend/u{user}", users=USERS)
@@ -84,12 +87,12 @@ def measure(catalogue, target):
         snapshots, retrainings = (metric(service, name) - count for name, count in zip(names, before, strict=True))
     p50, p99, worst = np.percentile(latencies, [50, 99, 100])
     print(f"{catalogue:,} items at {capacity / 2:,.0f}/s; {snapshots:.0f} snapshots, {retrainings:.0f} retrainings")
-    print(f"p50 {p50:.1f} ms, p99 {p99:.1f} ms (target {target}), worst {worst:.0f} ms")
+    print(f"p50 {p50:.1f} ms, p99 {p99:.1f} ms, worst {worst:.0f} ms")
 
 
 def latency(_):
-    measure(100_000, 10)
+    measure(100_000)
 
 
 def million_items(_):
-    measure(1_000_000, 20)
+    measure(1_000_000)

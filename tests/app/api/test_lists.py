@@ -1,5 +1,6 @@
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -177,3 +178,16 @@ def test_a_batch_gives_each_user_their_own_list(http, tag, shelf):
     assert [answer["user_id"] for answer in lists] == [tag, "batch", "7"]
     for user, answer in zip(users, lists, strict=True):
         assert [entry["item_id"] for entry in answer["items"]] == listed(http.get(f"/recommend/{user}", params=options))
+
+
+def test_simultaneous_callers_each_get_their_own_list_or_error(http, tag, shelf):
+    def ask(number):
+        faulty = {"cursor": "junk"} if number % 7 == 0 else {}
+        return http.post("/recommend", json={"candidates": [shelf[number % 12]], **faulty})
+
+    with ThreadPoolExecutor(24) as pool:
+        for number, answer in enumerate(pool.map(ask, range(240))):
+            if number % 7:
+                assert [entry["item_id"] for entry in ok(answer)["items"]] == [shelf[number % 12]]
+            else:
+                assert answer.status_code == 422

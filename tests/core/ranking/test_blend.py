@@ -155,3 +155,19 @@ def test_reasons_name_causes_only_where_the_history_lifts_an_item():
         item = recommender.item(item_id)
         assert all(word in f"{item.title} {item.text}".lower() for word in reason.topic_words)
     assert any(reason.because_of for reason in ranking.reasons)
+
+
+def test_lists_that_are_made_together_are_those_made_one_by_one():
+    recommender = Recommender()
+    recommender.apply(news_stream(items=400, interactions=3000))
+    (user, other), _ = recommender.users(2)
+    known = recommender.trending(3).item_ids
+    requests = [
+        {"user_id": user, "explain": True},
+        {"user_id": other, "n": 3, "diversity": 0.5},
+        {"recent_items": known, "explain": True},
+        {"user_id": user, "candidates": [*known, "unknown"]},
+        {"ranker": "external"},
+        {},
+    ]
+    assert recommender.recommend_each(requests) == [recommender.recommend(**request) for request in requests]

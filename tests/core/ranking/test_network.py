@@ -10,6 +10,7 @@ from coawilda.ranking.network import (
     SERVING,
     add_scores,
     backward,
+    descend,
     forward,
     new_network,
     shares_of,
@@ -65,3 +66,18 @@ def test_shares_add_up_to_the_lead_over_the_baseline(network):
     features = np.random.default_rng(3).normal(size=(WIDTH, 9)).astype(np.float32)
     scores = by_numpy(network[SERVING], features)
     np.testing.assert_allclose(shares_of(network, features, features[:, 0]).sum(axis=0), scores - scores[0], atol=1e-4)
+
+
+def test_a_monotone_feature_keeps_its_direction_whatever_the_examples_say():
+    network, chance = new_network([1.0, -1.0, 1.0, *[0.0] * 4], 0, [1, -1, 0, 0, 0, 0, 0]), np.random.default_rng(0)
+    example = np.zeros((2, network.shape[2]), np.float32)
+    for _ in range(500):  # each step lowers the score of an example that the prior likes
+        example[0, : WIDTH + 1] = *(chance.random(WIDTH) * [1, -1, 1, 1, 1, 1, 1]), 0
+        differentiate(network, example)
+        descend(network, 0.1, 1.0, 0.1)
+    points = chance.normal(size=(WIDTH, 200))
+    rises = [
+        by_numpy(network[SERVING], points + step[:, None]) - by_numpy(network[SERVING], points) for step in np.eye(7)
+    ]
+    assert rises[0].min() >= 0 >= rises[1].max()
+    assert rises[2].max() < 0
