@@ -31,6 +31,7 @@ def run(app: Gateway, settings: ApiSettings, sockets: list[socket.socket] | None
         access_log=False,
         proxy_headers=False,
         server_header=False,
+        date_header=False,  # no answer may be cached by its age
         backlog=_BACKLOG,
         timeout_keep_alive=settings.keep_alive_seconds,
         timeout_graceful_shutdown=_DRAIN_SECONDS,

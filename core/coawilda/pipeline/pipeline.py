@@ -21,7 +21,7 @@ from coawilda.steps import ANY_QUERY, Query
 _WIDTH = 30
 _LARGE = 20_000  # in a catalogue past this size, ever more items come close to the best
 _SCANNED_SELECTION = 3000  # signals find few of so small a part of the catalogue
-_SCAN_WIDTHS = 8  # up to this many widths of items, scoring all costs no more than choosing some
+_SCAN_WIDTHS = 11  # up to this many widths of items, scoring all costs no more than choosing some
 
 
 class Scorer(NamedTuple):

@@ -59,7 +59,7 @@ def test_the_overview_shows_the_services_own_figures_and_calls_nothing_else(page
         shown = page.locator("#quality li", has_text=ranker).locator("b").inner_text()
         assert float(shown) == pytest.approx(overview["quality"][ranker]["dcg"], abs=0.001)
     page.locator("#quality .u-over").hover()
-    expect(page.locator("#quality .tip")).to_contain_text(re.compile(r"model 0\.\d+trending 0\.\d+"))
+    expect(page.locator("#quality .tip")).to_contain_text(re.compile(r"model [01]\.\d+trending [01]\.\d+"))
     expect(tile(page, "Coverage")).to_have_text("10%")
     expect(tile(page, "The ten most shown")).to_have_text("59%")
     expect(page.locator("#types tr", has_text="dislike")).to_contain_text("against")

@@ -3,6 +3,7 @@ import pytest
 
 from coawilda.kernels.jit import kernel
 from coawilda.ranking.network import (
+    _GRADIENT,
     BLOCK,
     CENTRE,
     HIDDEN,
@@ -59,7 +60,7 @@ def test_the_gradient_agrees_with_finite_differences(network):
         moved = weights.copy()
         moved[place] += 1e-6
         slope = (by_numpy(moved, features) - by_numpy(weights, features))[0] / 1e-6
-        assert network[-1][place] == pytest.approx(slope, abs=1e-3)
+        assert network[_GRADIENT][place] == pytest.approx(slope, abs=1e-3)
 
 
 def test_shares_add_up_to_the_lead_over_the_baseline(network):
