@@ -127,12 +127,15 @@ class Facts:
         self.catalogue.reserve(items)
         self.item_exposure = grown(self.item_exposure, items)
 
-    def make_room(self, touches: int) -> None:
-        """Kernels cannot enlarge arrays, so this comes before every so many touches."""
+    def make_room(self, touches: int) -> bool:
+        """Kernels cannot enlarge arrays, so this comes before every so many touches. True if one was replaced."""
         users, config = self.users, self.config
-        users.histories.make_room(touches * (2 * config.max_history + 8))
-        users.seen.make_room(touches * (2 * config.max_seen + 8))
-        users.shown.make_room(touches * (2 * config.max_exposure + 8))
+        bounds = (
+            (users.histories, config.max_history),
+            (users.seen, config.max_seen),
+            (users.shown, config.max_exposure),
+        )
+        return sum(lists.make_room(touches * (2 * bound + 8)) for lists, bound in bounds) > 0
 
     def arrays(self) -> FactArrays:
         """They hold until a table grows."""

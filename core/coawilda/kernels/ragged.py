@@ -51,13 +51,14 @@ class Ragged:
     def reserve(self, rows: int) -> None:
         self.lists = self.lists._replace(spans=grown(self.lists.spans, rows))
 
-    def make_room(self, extra: int) -> None:
-        """Lists may move, and the array may be replaced."""
+    def make_room(self, extra: int) -> bool:
+        """Lists may move. Returns whether the array was replaced."""
         if _is_compaction_due(self.lists.usage):
             self._compact_a_window()
         needed = self.lists.usage.item(_END) + extra
-        if needed > len(self.lists.values):
+        if is_short := needed > len(self.lists.values):
             self.lists = self.lists._replace(values=grown(self.lists.values, needed))
+        return bool(is_short)
 
     def _compact_a_window(self) -> None:
         """Close the gaps among the next stretch of values. Closing them all at once would hold up every request."""

@@ -45,11 +45,11 @@ def learn_touches(tables: Tables, touches: Array, received: float, depths: Rows,
     trending, showings, steps = tables.trending, tables.showings, tables.steps
     start = retries = 0
     while start < len(touches):
-        touch, serial = touches[start], sampler.tally[0].steps
-        if len(depths) and touch.place >= 0 and depths[touch.place]:
-            request = request_before(facts, touch, wide(depths[touch.place]), serial, received, 1.0, False)
-            ranks[touch.place] = rank_in_list(facts, closed, tables.scorer, request, touch.item_row)
-        run = touches[start : _next_test(touches, start, depths)]
+        serial, place, item_row, end = _next_run(sampler, touches, start, depths)
+        if place >= 0:
+            request = _test_request(facts, touches, start, depths, serial, received)
+            ranks[place] = rank_in_list(facts, closed, tables.scorer, request, item_row)
+        run = touches[start:end]
         run = run[: trainer.look_ahead(trainer.state, facts, closed, run, serial, received)]
         count = take_steps(facts, sampler, trending, run, showings, steps)
         trainer.train(trainer.state, facts, run, showings, steps[:count])
@@ -58,11 +58,22 @@ def learn_touches(tables: Tables, touches: Array, received: float, depths: Rows,
 
 
 @kernel
-def _next_test(touches: Array, start: int, depths: Rows) -> int:
-    for place in range(start + 1, len(touches) if len(depths) else 0):
-        if depths[touches[place].place]:
-            return place
-    return len(touches)
+def _next_run(sampler: SamplerArrays, touches: Array, start: int, depths: Rows) -> tuple[int, int, int, int]:
+    """The steps so far; the place of the touch at `start` if it is a test, or -1; its item; and the next test.
+
+    This and the next are kernels because the interpreter is slow to read a record.
+    """
+    first, end = touches[start], start + 1 if len(depths) else len(touches)
+    while end < len(touches) and not depths[touches[end].place]:
+        end += 1
+    is_test = len(depths) > 0 and first.place >= 0 and depths[first.place] > 0
+    return sampler.tally[0].steps, wide(first.place) if is_test else -1, wide(first.item_row), end
+
+
+@kernel
+def _test_request(facts: FactArrays, touches: Array, start: int, depths: Rows, serial: int, received: float) -> Request:
+    touch = touches[start]
+    return request_before(facts, touch, wide(depths[touch.place]), serial, received, 1.0, False)
 
 
 @kernel

@@ -88,11 +88,9 @@ class Runtime:
         )
 
     def _make_room(self) -> None:
-        self.facts.make_room(RUN)
-        if isinstance(self.learner.model, Blend):
-            self.learner.model.make_room(RUN)
-        self._touch_room = RUN
-        self.refresh()
+        model, self._touch_room = self.learner.model, RUN
+        if self.facts.make_room(RUN) | (isinstance(model, Blend) and model.make_room(RUN)):
+            self.refresh()
 
 
 def _examples() -> Examples:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from coawilda.kernels.arrays import NO_ROWS, Floats, Rows, Table
+from coawilda.kernels.jit import kernel
 from coawilda.models.base import Model
 from coawilda.steps import STRANGER, Query, Steps
 
@@ -11,9 +12,16 @@ _LIMIT = float(np.finfo(np.float32).max) / 16  # leaves room to add and average
 
 def teach(model: Model, steps: Steps) -> None:
     """Models hear nothing of likings that are taken back."""
-    is_positive = steps["weight"] >= 0
-    if is_positive.any():
-        model.learn(steps if is_positive.all() else steps[is_positive])
+    if count := _count_positive(steps):
+        model.learn(steps if count == len(steps) else steps[steps["weight"] >= 0])
+
+
+@kernel
+def _count_positive(steps: Steps) -> int:
+    count = 0
+    for step in steps:
+        count += step.weight >= 0
+    return count
 
 
 def scores_by(model: Model, query: Query, candidates: Rows) -> Floats:

@@ -4,6 +4,7 @@ These functions run in two ways. Given the blend's arrays, numba compiles them w
 any other scorer, the interpreter runs them, and calls the scorer between kernels.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -77,11 +78,13 @@ def short_list(facts: FactArrays, closed: Array, scorer: Scorer, request: Reques
     query = query_for(facts, request)
     scorer.prepare(scorer.state, query)
     pool = len(request.selection.rows) if len(request.selection.mask) else query.item_rows
-    width = int(_WIDTH * (1 + np.log(max(pool / _LARGE, 1.0)))) + request.length
+    width = int(_WIDTH * (1 + math.log(max(pool / _LARGE, 1.0)))) + request.length
     width += len(request.served) + len(request.excluded)
     scanned = _SCANNED_SELECTION if len(request.selection.mask) else 0
     while pool > max(_SCAN_WIDTHS * width, scanned) and not (request.is_reranking or request.only_seen):
         retrieved = scorer.retrieve(scorer.state, query, request, width)
+        if len(retrieved) == 0:
+            break
         candidates = eligible(facts, closed, request, query.seen, retrieved)
         if len(candidates) >= request.length + max(10, request.length // 3):
             return query, candidates

@@ -79,9 +79,8 @@ class Blend(Component):
             scorer = interpreted(Scorer, BlendScorer(signals, *scratch, rankers))
         return BlendTrainer(scorer, self.baseline, self._open_list, self._open_showings, self._open_length)
 
-    def make_room(self, steps: int) -> None:
-        for signal in self.signals.values():
-            signal.make_room(steps)
+    def make_room(self, steps: int) -> bool:
+        return sum(signal.make_room(steps) for signal in self.signals.values()) > 0
 
     def loop_closure(self) -> float:
         return loop_closure(self.loop)

@@ -42,8 +42,9 @@ class Signal(Component):
         """They hold until a table grows."""
         return None
 
-    def make_room(self, steps: int) -> None:
-        """Kernels cannot enlarge arrays, so this is called before every so many steps."""
+    def make_room(self, steps: int) -> bool:
+        """Kernels cannot enlarge arrays, so this is called before every so many steps. True if one was replaced."""
+        return False
 
     def learn(self, steps: Steps) -> None:
         """Learn from positive interactions, and from those that are taken back."""

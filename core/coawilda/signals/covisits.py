@@ -145,8 +145,8 @@ class Covisits(Signal):
         super().reserve(users, items)
         self._sums.reserve(items)
 
-    def make_room(self, steps: int) -> None:
-        self.partners.make_room(steps * (HISTORY + FOLLOWING + 2) * 2 * _MOST_PARTNERS)
+    def make_room(self, steps: int) -> bool:
+        return self.partners.make_room(steps * (HISTORY + FOLLOWING + 2) * 2 * _MOST_PARTNERS)
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)
