@@ -19,7 +19,7 @@ from coawilda.pipeline.eligibility import eligible
 from coawilda.pipeline.query import ANY_REQUEST, Request, query_for
 from coawilda.steps import ANY_QUERY, Query
 
-_WIDTH = 30
+_WIDTH = 35
 _LARGE = 20_000  # in a catalogue past this size, ever more items come close to the best
 _SCANNED_SELECTION = 3000  # signals find few of so small a part of the catalogue
 _SCAN_WIDTHS = 11  # up to this many widths of items, scoring all costs no more than choosing some
@@ -78,7 +78,7 @@ def short_list(facts: FactArrays, closed: Array, scorer: Scorer, request: Reques
     query = query_for(facts, request)
     scorer.prepare(scorer.state, query)
     pool = len(request.selection.rows) if len(request.selection.mask) else query.item_rows
-    width = int(_WIDTH * (1 + math.log(max(pool / _LARGE, 1.0)))) + request.length
+    width = int(_WIDTH * (1 + math.log(max(pool / _LARGE, 1.0)))) + request.length // 2
     width += len(request.served) + len(request.excluded)
     scanned = _SCANNED_SELECTION if len(request.selection.mask) else 0
     while pool > max(_SCAN_WIDTHS * width, scanned) and not (request.is_reranking or request.only_seen):

@@ -44,7 +44,9 @@ class BlendScorer(NamedTuple):
     def retrieve(self, query: Query, request: Request, width: int) -> Rows:
         signals, number = self.signals, 0
         rows = _explored_rows(self.rankers, request, query.item_rows, width)
-        widths = _widths(self.rankers.choices.influence, self.bounds, width, len(query.history))
+        # A filter may bar all that the user usually goes for, and then the lesser signals decide.
+        least = _MOST_REACH if len(request.selection.mask) else _LEAST_REACH
+        widths = _widths(self.rankers.choices.influence, self.bounds, width, least, len(query.history))
         for signal in literal_unroll(signals):
             rows = _joined(rows, signal.retrieve(signal.state, query, request.selection, _at(widths, number)))
             number += 1  # noqa: SIM113 (numba cannot enumerate an unrolled loop)
@@ -122,7 +124,7 @@ def _explored_rows(rankers: Rankers, request: Request, item_rows: int, width: in
 
 
 @kernel
-def _widths(influence: Floats, bounds: Array, width: int, history_length: int) -> Array:
+def _widths(influence: Floats, bounds: Array, width: int, least: float, history_length: int) -> Array:
     """How much of a short list each signal may fill: more, the more it has lifted the items that were chosen."""
     lifts, total = np.zeros(len(bounds) - 1), 0.0
     for number in range(len(lifts)):
@@ -132,7 +134,7 @@ def _widths(influence: Floats, bounds: Array, width: int, history_length: int) -
     widths = np.empty(len(lifts), np.int64)
     for number in range(len(lifts)):
         is_known = total > 0.1 and history_length > 2
-        widths[number] = width * (min(_LEAST_REACH + 2.5 * abs(lifts[number]) / total, _MOST_REACH) if is_known else 1)
+        widths[number] = width * (min(least + 2.5 * abs(lifts[number]) / total, _MOST_REACH) if is_known else 1)
     return widths
 
 
