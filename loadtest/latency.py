@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import statistics
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
@@ -74,7 +75,8 @@ def keep_writing(service, catalogue):
 def measure(catalogue):
     with Service() as service:
         fill(service, catalogue)
-        capacity = wrk(service.url, "/recommend/u{user}", users=USERS)
+        rates = [wrk(service.url, "/recommend/u{user}" + query.decode(), users=USERS, seconds=2) for query in QUERIES]
+        capacity = statistics.harmonic_mean(rates)
         service.stop()
         service.env["COAWILDA_SNAPSHOT_SECONDS"] = "12"
         service.start()

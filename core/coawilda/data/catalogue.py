@@ -77,14 +77,15 @@ class Catalogue:
         return self.posted - self._deleted[True] if has_catalogue else len(self.ids.rows) - sum(self._deleted)
 
     def put(self, row: int, item: Item, is_posting: bool, is_moderation: bool) -> None:
-        entry = self.table[row]
-        self._deleted[bool(entry.is_posted)] -= int(entry.status == DELETED)
-        self.posted += is_posting and not entry.is_posted
-        entry.is_posted |= is_posting
-        entry.status = HIDDEN if item.hidden else LIVE
-        entry.expires = np.inf if item.expires_at is None else item.expires_at
+        table = self.table  # by column, which in the interpreter is ten times as fast as by a record's attributes
+        was_posted = table["is_posted"].item(row)
+        self._deleted[was_posted] -= table["status"].item(row) == DELETED
+        self.posted += is_posting and not was_posted
+        table["is_posted"][row] = was_posted or is_posting
+        table["status"][row] = HIDDEN if item.hidden else LIVE
+        table["expires"][row] = np.inf if item.expires_at is None else item.expires_at
         if is_moderation:
-            entry.moderation = HIDDEN if item.hidden else 0
+            table["moderation"][row] = HIDDEN if item.hidden else 0
         self.evicted.discard(item.item_id)
         self._describe(row, item)
 

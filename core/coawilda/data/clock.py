@@ -4,7 +4,7 @@ A backfill never pulls it back. It only returns from a leap that a few wrong dat
 carries on from where it was before them.
 """
 
-from coawilda.kernels.arrays import Record, record_type
+from coawilda.kernels.arrays import Array, Record, record_type
 from coawilda.kernels.jit import inline
 
 SLACK = 3600.0  # events that arrive out of order by less than this are not late
@@ -26,11 +26,11 @@ CLOCK = record_type(
 )
 
 
-def see_item(clock: Record, date: float) -> None:
+def see_item(clocks: Array, date: float) -> None:
     """Until the first dated interaction, the newest item's date is all that is known of the time."""
-    if clock.count == 0 and (date > clock.now or not clock.is_set):
-        clock.now = clock.present = date
-        clock.is_set = True
+    if clocks["count"][0] == 0 and (date > clocks["now"][0] or not clocks["is_set"][0]):
+        clocks["now"] = clocks["present"] = date
+        clocks["is_set"] = True
 
 
 @inline

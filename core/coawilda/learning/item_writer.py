@@ -70,7 +70,7 @@ class ItemWriter:
             self._evict(catalogue.posted, is_posted=True)
         is_known = catalogue.find(item.item_id) is not None
         row = self._open(item.item_id) if row is None else row
-        entry, before = catalogue.table[row], catalogue.description(row) if is_known else _BLANK
+        table, before = catalogue.table, catalogue.description(row) if is_known else _BLANK
         position = facts.count_item_event(row, is_posting)
 
         if item.timestamp is None and is_known:
@@ -78,16 +78,17 @@ class ItemWriter:
         elif item.timestamp is None:
             item = replace(item, timestamp=facts.now if received is None and facts.has_time else received)
         elif received is None or item.timestamp <= received:
-            see_item(facts.clock[0], item.timestamp)
+            see_item(facts.clock, item.timestamp)
         if not is_known or item.timestamp != before.timestamp:
             date = UNDATED if item.timestamp is None else item.timestamp
-            entry.is_scheduled = received is not None and date > received
-            entry.published = date if entry.is_scheduled or (received is None and is_dated) else -np.inf
+            table["is_scheduled"][row] = is_scheduled = received is not None and date > received
+            table["published"][row] = date if is_scheduled or (received is None and is_dated) else -np.inf
             # An item known only from interactions is at least as old as they are.
-            is_implied = is_known and not was_posted and not entry.is_scheduled
-            entry.born, entry.active = min(entry.born, date) if is_implied else date, position
+            is_implied = is_known and not was_posted and not is_scheduled
+            born = min(table["born"].item(row), date) if is_implied else date
+            table["born"][row], table["active"][row] = born, position
             catalogue.redatings += was_posted or is_known
-            self._learner.model.add_item(row, float(entry.born), self._learner.sampler.serial)
+            self._learner.model.add_item(row, float(born), self._learner.sampler.serial)
         catalogue.put(row, item, is_posting, is_moderation)
         if self._learner.read(row, item, before, facts.now if item.timestamp is None else item.timestamp, position):
             self._runtime.refresh()
