@@ -103,8 +103,9 @@ async def recommend_batch(service: Service, given: dict[str, Any]) -> Recommenda
         for answer in list(map(partial(_recommendations, service), rankings, requests)):
             encoded.append(Raw(b"".join(await encode_in_parts(answer))))
             size += len(encoded[-1])
-        if size > limits.BATCH_ANSWER_BYTES:
-            raise ApiError(413, f"the lists come to more than {limits.BATCH_ANSWER_BYTES:,} bytes; ask for fewer users")
+            if size > limits.BATCH_ANSWER_BYTES:
+                message = f"the lists come to more than {limits.BATCH_ANSWER_BYTES:,} bytes; ask for fewer users"
+                raise ApiError(413, message)
     return RecommendationBatch(encoded)
 
 
