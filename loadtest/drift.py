@@ -6,6 +6,7 @@ python -m loadtest.drift REUTERS_FOLDER [--seeds N ...] [--mixtures N] [--titles
 import argparse
 import random
 import statistics
+import sys
 from collections import Counter
 
 from coawilda.datasets.reader import read_stream
@@ -15,7 +16,7 @@ from coawilda.topics.awilda import Awilda, Document
 from coawilda.topics.config import TopicConfig
 
 BEFORE, AFTER, SHUFFLED = 600, 300, 6_000
-MAX_DELAY = 100
+MAX_DELAY, MAX_MEDIAN_DELAY, MAX_SHUFFLED_ALARMS = 100, 40, 1
 
 SUBJECTS = {
     "earn": {"earn"},
@@ -67,7 +68,7 @@ def planted_shifts(articles, rng, mixtures):
 
 
 def run(articles, seed, mixtures):
-    """Prints one seed's figures."""
+    """Prints one seed's figures, and returns whether they meet the targets."""
     rng = random.Random(seed)
     delays, outcomes = {}, Counter()
     for name, documents in planted_shifts(articles, rng, mixtures):
@@ -84,6 +85,7 @@ def run(articles, seed, mixtures):
         f"delay: median {median}, longest {max(delays.values())}, acq to earn {delays['acq to earn']}; "
         f"{false_alarms} alarms when shuffled"
     )
+    return not outcomes[False] and median <= MAX_MEDIAN_DELAY and false_alarms <= MAX_SHUFFLED_ALARMS
 
 
 def main():
@@ -91,11 +93,11 @@ def main():
     parser.add_argument("folder", help="holds the items.csv of Reuters-21578, with categories")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--mixtures", type=int, default=20, help="shifts between mixtures of subjects, per seed")
-    parser.add_argument("--titles", action="store_true", help="read headlines only")
+    parser.add_argument("--titles", action="store_true", help="read headlines only, for which there is no target")
     options = parser.parse_args()
     articles = read_articles(options.folder, options.titles)
-    for seed in options.seeds:
-        run(articles, seed, options.mixtures)
+    met = [run(articles, seed, options.mixtures) for seed in options.seeds]
+    sys.exit(0 if all(met) or options.titles else "a target was missed")
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def keep_writing(service, catalogue):
         post(service, pair)
 
 
-def measure(catalogue):
+def measure(catalogue, target):
     with Service() as service:
         fill(service, catalogue)
         rates = [wrk(service.url, "/recommend/u{user}" + query.decode(), users=USERS, seconds=2) for query in QUERIES]
@@ -89,12 +89,12 @@ def measure(catalogue):
         snapshots, retrainings = (metric(service, name) - count for name, count in zip(names, before, strict=True))
     p50, p99, worst = np.percentile(latencies, [50, 99, 100])
     print(f"{catalogue:,} items at {capacity / 2:,.0f}/s; {snapshots:.0f} snapshots, {retrainings:.0f} retrainings")
-    print(f"p50 {p50:.1f} ms, p99 {p99:.1f} ms, worst {worst:.0f} ms")
+    print(f"p50 {p50:.1f} ms, p99 {p99:.1f} ms (target {target}), worst {worst:.0f} ms")
 
 
 def latency(_):
-    measure(100_000)
+    measure(100_000, 10)
 
 
 def million_items(_):
-    measure(1_000_000)
+    measure(1_000_000, 20)

@@ -4,6 +4,7 @@ python -m loadtest.topics_speed [FOLDER]
 """
 
 import argparse
+import sys
 import time
 
 from sklearn.decomposition import LatentDirichletAllocation
@@ -16,6 +17,7 @@ from coawilda.events import Item
 from coawilda.topics.awilda import Awilda, Document
 from coawilda.topics.config import TopicConfig
 
+TARGET_RATIO = 20
 PEER_ITEMS = 500
 
 
@@ -73,6 +75,7 @@ def main():
     peer, alone, whole = time_scikit_learn(items), time_awilda(items), time_recommender(items)
     for name, seconds in {"scikit-learn": peer, "Awilda.add": alone, "Recommender.add_item": whole}.items():
         print(f"{name:22}{1 / seconds:8,.0f} items/s{seconds * 1e6:8,.0f} µs each{peer / seconds:7.1f}×")
+    sys.exit(0 if peer / whole >= TARGET_RATIO else f"below the target of {TARGET_RATIO}×")
 
 
 if __name__ == "__main__":
