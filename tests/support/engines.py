@@ -1,6 +1,7 @@
 """Engines in the test's own event loop."""
 
 import asyncio
+import gc
 from contextlib import asynccontextmanager, closing
 
 from coawilda_app.engine import Engine, Unavailable
@@ -16,6 +17,8 @@ async def running(store_settings, workers=None, *, crash=False, **settings):
     """With `crash`, the engine leaves no last snapshot."""
     engine = Engine(load_settings(**{"store_timeout_seconds": 30, **store_settings, **settings}), workers)
     await engine.start()
+    gc.unfreeze()  # a service runs one engine for good, but here each would stay in memory after its test
+    gc.collect()
     try:
         yield engine
     finally:

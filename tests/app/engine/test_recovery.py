@@ -179,9 +179,9 @@ async def test_nothing_is_lost_when_the_folder_is_emptied_under_the_service(tmp_
     async with running(folder, crash=True) as engine:
         await engine.write([Interaction("before", "a")])
         if pattern is None:
-            shutil.rmtree(folder["data_dir"])
+            shutil.rmtree(folder["data_dir"], ignore_errors=True)  # the service may already be writing files back
         for path in folder["data_dir"].glob(pattern or "*"):
-            path.unlink()
+            path.unlink(missing_ok=True)
         await write_eventually(engine, [Interaction("after", "a")])
     assert engine.recommender.history("before")
     assert await recovered_digest(folder) == engine.recommender.digest()
