@@ -82,10 +82,13 @@ class Selection(NamedTuple):
 EVERYTHING = Selection(np.zeros(0, np.bool_), NO_ROWS)
 
 
-class Outcome(NamedTuple):
-    """An impression, or the click on one, as signals count it."""
-
-    item_row: int
-    time: float
-    expected: float  # the clicks that an average item would get from it; 0 for a click
-    clicks: float
+# An impression, or the click on one, as signals count it.
+OUTCOME = record_type(
+    [
+        ("time", "f8"),
+        ("item_row", "i4"),
+        ("expected", "f4"),  # the clicks that an average item would get from it; 0 for a click
+        ("clicks", "f4"),
+    ]
+)
+Outcomes: TypeAlias = Array

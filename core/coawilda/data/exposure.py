@@ -9,6 +9,7 @@ from coawilda.data.histories import place_of, whole_seconds
 from coawilda.kernels.arrays import Array, Record, record_type
 from coawilda.kernels.jit import inline, jitable
 from coawilda.kernels.ragged import Lists, push, values_of
+from coawilda.kernels.simd import prefetch
 
 # An item that a user was shown, latest last: when and in which slot, from 0, and whether they then clicked it.
 # `count` is of the showings since they last clicked it, and fades.
@@ -55,10 +56,24 @@ def fatigue(entry: Record, now: float) -> float:
 
 
 @jitable
-def add_impression(
-    exposures: Exposures, user: Record, seen: Array, touch: Record, time: float, showing: Record
-) -> None:
-    """Enter one shown item, and describe it in `showing`."""
+def add_impressions(
+    exposures: Exposures, user: Record, seen: Array, touches: Array, time: float, showings: Array
+) -> int:
+    """Enter items that were shown together, and describe them in `showings`. Returns how many were not repeated."""
+    items, count = exposures.items, 0
+    for touch in touches:
+        prefetch(items, touch.item_row)
+    for place in range(len(touches)):
+        _add_for_user(exposures, user, seen, touches[place], time, showings[place])
+    for place in range(len(touches)):
+        if not showings[place].is_repeated:
+            _count_for_item(items[touches[place].item_row], time)
+            count += 1
+    return count
+
+
+@inline
+def _add_for_user(exposures: Exposures, user: Record, seen: Array, touch: Record, time: float, showing: Record) -> None:
     shown, second = values_of(exposures.shown, touch.user_row), whole_seconds(time)
     place = place_of(shown, touch.item_row)
     showing.earlier_time, showing.earlier_count, showing.earlier_slot, showing.earlier_clicked = 0, 0, 0, False
@@ -83,7 +98,6 @@ def add_impression(
     credited = np.float64(showing.earlier_time) if showing.earlier_clicked else -np.inf
     showing.was_clicked = _came_first(seen, touch.item_row, time - window, credited, time)
     _count_for_user(exposures, touch, place, second, is_backfill, showing)
-    _count_for_item(exposures.items[touch.item_row], time)
 
 
 @inline

@@ -8,7 +8,7 @@ from coawilda.config import Config
 from coawilda.data.catalogue import LIVE, UNDATED, UNUSED, Catalogue
 from coawilda.data.clock import CLOCK, SLACK, is_from_unset_clock, rewind, see_interaction
 from coawilda.data.context import CONTEXT_KEYS
-from coawilda.data.exposure import ITEM_EXPOSURE, Exposures, add_impression, showing_behind
+from coawilda.data.exposure import ITEM_EXPOSURE, Exposures, add_impressions, showing_behind
 from coawilda.data.feedback import Feedback
 from coawilda.data.histories import NO_CHANGE, Histories, Liking, add_event, erase_events
 from coawilda.data.retries import EventIds
@@ -184,38 +184,42 @@ def time_of(clocks: Array, touch: Record) -> float:
     return float(clocks[0].now if np.isnan(touch.time) else touch.time)
 
 
+@inline
+def row_end(touches: Array, start: int) -> int:
+    """Where the touches end that came in one row with the touch at `start`."""
+    end = start + 1
+    while end < len(touches) and touches[end].is_more:
+        end += 1
+    return end
+
+
 @jitable
-def record(facts: FactArrays, touch: Record, showing: Record) -> Change:
-    """Enter a touch. An impression is described in `showing`."""
-    totals, kind = facts.totals[0], facts.histories.feedback[touch.type]
-    user, item = facts.users[touch.user_row], facts.items[touch.item_row]
+def record(facts: FactArrays, touches: Array, showings: Array) -> Change:
+    """Enter one touch, or several of one list of impressions. Those are described in `showings`."""
+    touch, histories, items, clock = touches[0], facts.histories, facts.items, facts.clock[0]
+    totals, kind, user = facts.totals[0], histories.feedback[touch.type], facts.users[touch.user_row]
     time = time_of(facts.clock, touch)
     if touch.is_erasure:
         totals.position += 1
         remove_item(facts.exposures.shown, touch.user_row, touch.item_row)
-        return Change(time, erase_events(facts.histories, touch.user_row, touch.item_row), -1)
+        return Change(time, erase_events(histories, touch.user_row, touch.item_row), -1)
     if not touch.is_more:
         totals.position += 1
         totals.interactions += 1
         kind.events += 1
-        totals.unknown_item_events += totals.has_catalogue and not item.is_posted
+        totals.unknown_item_events += totals.has_catalogue and not items[touch.item_row].is_posted
         if not np.isnan(touch.time):
-            see_interaction(facts.clock[0], time)
+            see_interaction(clock, time)
+    user.active = totals.position
+    for each in touches:
+        totals.item_rows = max(totals.item_rows, each.item_row + 1)
+        _touch_item(items[each.item_row], clock, time, totals.position)
 
-    item.status = LIVE if item.status == UNUSED else item.status
-    totals.item_rows = max(totals.item_rows, touch.item_row + 1)
-    if item.born == UNDATED:
-        item.born = facts.clock[0].present if is_from_unset_clock(facts.clock[0], time) else time
-    elif not item.is_scheduled:  # a wrong date must not age an item, nor a preview one that is not yet out
-        item.born = min(item.born, max(time, facts.clock[0].present))
-    item.active = user.active = totals.position
-
-    liking, clicked_slot = NO_CHANGE, -1
     if kind.is_impression:
-        add_impression(facts.exposures, user, values_of(facts.histories.seen, touch.user_row), touch, time, showing)
-        totals.impressions += not showing.is_repeated
-    else:
-        liking = add_event(facts.histories, touch, time)
+        seen = values_of(histories.seen, touch.user_row)
+        totals.impressions += add_impressions(facts.exposures, user, seen, touches, time, showings)
+        return Change(time, NO_CHANGE, -1)
+    liking, clicked_slot = add_event(histories, touch, time), -1
     if liking.is_added:
         user.clicked_list = touch.list_key if touch.list_key else user.clicked_list
         shown = values_of(facts.exposures.shown, touch.user_row)
@@ -223,3 +227,12 @@ def record(facts: FactArrays, touch: Record, showing: Record) -> Change:
         if place >= 0 and not shown[place].is_clicked:
             shown[place].is_clicked, clicked_slot = True, int(shown[place].slot)
     return Change(time, liking, clicked_slot)
+
+
+@inline
+def _touch_item(item: Record, clock: Record, time: float, position: int) -> None:
+    item.status, item.active = LIVE if item.status == UNUSED else item.status, position
+    if item.born == UNDATED:
+        item.born = clock.present if is_from_unset_clock(clock, time) else time
+    elif not item.is_scheduled:  # a wrong date must not age an item, nor a preview one that is not yet out
+        item.born = min(item.born, max(time, clock.present))

@@ -23,6 +23,7 @@ OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "n
 
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^from coawilda\.([\w.]+) import", re.MULTILINE)
+_NAMED_TUPLE = re.compile(rb"^class (\w+)\(NamedTuple\)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -73,7 +74,7 @@ def _compile(function: Function, **options: object) -> Function:
 
 def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
     # numba names its cache files after the function, and checks only the function's own source file.
-    suffix = "_" + fingerprint(Path(function.__code__.co_filename))
+    suffix = "_" + fingerprint(Path(function.__code__.co_filename)) + _named_tuples()
     function.__qualname__ = function.__qualname__.removesuffix(suffix) + suffix
     try:
         return decorator(cache=True)(function)
@@ -84,6 +85,13 @@ def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
 def _interpreted(function: Function) -> Function:
     """Hashes overflow on purpose, which compiled code does without a warning."""
     return np.errstate(all="ignore")(function)
+
+
+@cache
+def _named_tuples() -> str:
+    """A digest of their names. numba cannot read a kernel's cache at all if it names a class that has since gone."""
+    names = [(path.relative_to(_PACKAGE), _NAMED_TUPLE.findall(path.read_bytes())) for path in _PACKAGE.rglob("*.py")]
+    return hashlib.sha256(repr(sorted(each for each in names if each[1])).encode()).hexdigest()[:4]
 
 
 @cache

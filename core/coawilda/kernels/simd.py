@@ -141,6 +141,12 @@ def total(context: Any, builder: Any, kind: Any, vector: _Typed) -> Any:
     return _llvm(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(-0.0), vector.value)
 
 
+@_operation(lambda vector: vector, np.sqrt)
+def square_root(context: Any, builder: Any, kind: Any, vector: _Typed) -> Any:
+    """square_root(vector)"""
+    return _llvm(builder, "sqrt", vector.value.type, vector.value)
+
+
 @_operation(lambda array, index: types.none, lambda array, index: None)
 def prefetch(context: Any, builder: Any, kind: Any, array: _Typed, index: _Typed) -> Any:
     """prefetch(array, index): start to fetch an element of a flat array from memory. Any index is safe."""
@@ -181,6 +187,10 @@ def _add_operators(emit: Callable[[Any, Any, Any], Any], *operators: Any) -> Non
 
 maximum = _elementwise(lambda builder, *sides: builder.select(builder.fcmp_ordered(">", *sides), *sides), np.maximum)
 minimum = _elementwise(lambda builder, *sides: builder.select(builder.fcmp_ordered("<", *sides), *sides), np.minimum)
+exceeds = _elementwise(  # 1 or 0
+    lambda builder, *sides: builder.uitofp(builder.fcmp_ordered(">", *sides), sides[0].type), np.greater
+)
 _add_operators(lambda builder, *sides: builder.fadd(*sides, flags=_FLAGS), operator.add, operator.iadd)
 _add_operators(lambda builder, *sides: builder.fsub(*sides, flags=_FLAGS), operator.sub, operator.isub)
 _add_operators(lambda builder, *sides: builder.fmul(*sides, flags=_FLAGS), operator.mul, operator.imul)
+_add_operators(lambda builder, *sides: builder.fdiv(*sides, flags=_FLAGS), operator.truediv)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coawilda.data.clock import lateness
-from coawilda.data.facts import Change, FactArrays, record, time_of
+from coawilda.data.facts import Change, FactArrays, record, row_end, time_of
 from coawilda.data.histories import Liking, is_recorded, whole_seconds
 from coawilda.errors import InputError
 from coawilda.kernels.arrays import Array, Record, Rows, State, grown, record_type
@@ -85,9 +85,10 @@ def take_steps(
     facts: FactArrays, sampler: SamplerArrays, trending: TrendingArrays, touches: Array, showings: Array, steps: Steps
 ) -> int:
     """Record touches, and describe in `steps` those that add a liking or take one back. Returns how many do."""
-    count, feedback = 0, facts.histories.feedback
-    for place in range(len(touches)):
-        touch, step = touches[place], steps[count]
+    count, end, feedback = 0, 0, facts.histories.feedback
+    while end < len(touches):
+        start, end = end, row_end(touches, end)
+        touch, step = touches[start], steps[count]
         touch.is_retry = touch.tag != 0 and is_recorded(
             values_of(facts.histories.events, touch.user_row), touch.item_row, touch.time, touch.tag
         )
@@ -96,7 +97,7 @@ def take_steps(
         weight = 0.0 if touch.is_erasure else float(feedback[touch.type].weight)
         if weight > 0:
             _describe_past(facts, touch, step)
-        change = record(facts, touch, showings[place])
+        change = record(facts, touches[start:end], showings[start:end])
         liking = change.liking
         if liking.is_added or liking.taken_back > 0:
             _describe(facts, sampler, touch, change, weight if liking.is_added else -liking.taken_back, step)

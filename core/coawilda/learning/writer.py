@@ -2,6 +2,7 @@
 
 import math
 import struct
+from array import array
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -53,7 +54,7 @@ class Writer:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._facts, self._learner = runtime, runtime.facts, runtime.learner
         self.items = ItemWriter(runtime, self._flush)
-        self._run, self._item_rows = bytearray(), list[int]()  # touches, and their items
+        self._run, self._item_rows = bytearray(), array("i")  # touches, and their items
         self._received = math.inf
         self._duplicates = 0
         self._depths = self._ranks = NO_ROWS  # by place, during `test_then_apply`
@@ -109,7 +110,8 @@ class Writer:
             user_row, rows, code = None, [None], None
         if event.item_ids:
             _check_list(event)
-        if user_row is None or None in rows or code is None:
+        are_known = None not in rows
+        if user_row is None or code is None or not are_known:
             event = _checked(event)
         if event.value is not None:
             event = replace(event, value=to_number(event.value, "value"))
@@ -134,7 +136,11 @@ class Writer:
         if event.item_ids:
             first = _pack_touch(time, user_row, place, list_key, code, 0, True, 0, 0, 0, context)
             more = _pack_touch(time, user_row, place, list_key, code, 0, 0, True, 0, 0, context)
-            self._add_list(event.item_ids, rows, first, more)
+            if are_known:
+                self._gather(first + more * (len(rows) - 1), rows)
+            else:
+                for number, item_id in enumerate(event.item_ids):  # one at a time, since making a row may evict others
+                    self._gather(more if number else first, [self.items.row_for(item_id)])
         else:
             row = self.items.row_for(event.item_id) if rows[0] is None else rows[0]
             self._gather(_pack_touch(time, user_row, place, list_key, code, tag, 0, 0, 0, 0, context), [row])
@@ -146,17 +152,9 @@ class Writer:
         weight = facts.feedback.weight_of(event.type, event.rating)
         facts.scenarios.observe(event, weight, facts.now if math.isnan(time) else time)
 
-    def _add_list(self, item_ids: Sequence[str], rows: list[Any], first: bytes, more: bytes) -> None:
-        """`first` and `more` are the touches for its first item and for each later one. `rows` has None if unknown."""
-        if None not in rows:
-            self._gather(first + more * (len(rows) - 1), rows)
-            return
-        for number, item_id in enumerate(item_ids):  # one at a time, since making a row may evict others
-            self._gather(more if number else first, [self.items.row_for(item_id)])
-
-    def _gather(self, touches: bytes, item_rows: list[int]) -> None:
+    def _gather(self, touches: bytes, item_rows: list[Any]) -> None:
         self._run += touches
-        self._item_rows += item_rows
+        self._item_rows.fromlist(item_rows)
         if len(self._item_rows) >= RUN:
             self._flush()
 
@@ -164,7 +162,7 @@ class Writer:
         if self._run:
             touches = np.frombuffer(self._run, TOUCH)
             np.frombuffer(self._run, np.int32)[_ITEM_ROWS] = self._item_rows
-            self._run, self._item_rows = bytearray(), []
+            self._run, self._item_rows = bytearray(), array("i")
             for start in range(0, len(touches), RUN):
                 run = touches[start : start + RUN]
                 self._duplicates += self._runtime.learn(run, self._received, self._depths, self._ranks)

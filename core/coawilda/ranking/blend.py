@@ -64,7 +64,7 @@ class Blend(Component):
         self.tally, self.baseline = np.zeros(1, TALLY), new_baseline()
         self.loop, self.evidence = np.zeros(1, LOOP), np.zeros(0, np.float32)
         self._examples, self._index = np.zeros(RING, EXAMPLE), np.zeros(INDEX, np.int32)
-        self._example_features = np.zeros((RING, self.click_network.shape[2]), np.int16)
+        self._example_features = np.zeros((RING, len(prior)), np.int16)
         self._open_list, self._open_showings = np.zeros(LONGEST_LIST, TOUCH), np.zeros(LONGEST_LIST, SHOWING)
         self._open_length = np.zeros(1, np.int64)
 
@@ -153,7 +153,7 @@ class Blend(Component):
     def _lifts_of_clicks(self) -> Array:
         """By feature, how far it lifts the latest clicked examples over the mean of the latest shown."""
         places = np.arange(max(self.tally["written"][0] - 2000, 0), self.tally["written"][0]) % RING
-        values: Table = self._example_features[places, : len(self._features)].T.astype(np.float32)
+        values: Table = self._example_features[places].T.astype(np.float32)
         values /= FEATURE_UNIT
         clicked = values[:, self._examples["state"][places] == CLICKED]
         if clicked.size == 0:

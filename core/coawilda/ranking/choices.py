@@ -8,7 +8,7 @@ from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import random_unit, scramble, softmax
 from coawilda.kernels.structs import struct
-from coawilda.ranking.network import BLOCK, CENTRE, LEARNING, add_scores, backward, descend, forward, slope_at
+from coawilda.ranking.network import LEARNING, activities_of, add_gradient, add_scores, descend, move_means, slope_at
 
 # Examples are drawn apart for visitors who arrive and for those in a session. Otherwise the far more numerous
 # second kind would decide the lists of the first.
@@ -69,47 +69,38 @@ def train_on_choice(model: ChoiceModel, kind: int, features: Table, active: Rows
     progress, network = model.progress[0], model.network
     progress.examples += 1
     progress.hits[kind] += 1
-    weights, example = network[LEARNING], np.zeros((2, network.shape[2]), np.float32)
+    point = np.zeros(len(features), np.float32)
     for feature in active:
-        example[0, feature] = features[feature, chosen]
-    for feature in range(len(features)):
-        shift = example[0, feature] - weights[CENTRE, feature]
-        weights[CENTRE, feature] += shift / min(progress.examples, _CENTRED_EXAMPLES)
-        example[0, feature] = -weights[CENTRE, feature]
-    example[0, len(features)] = 1
+        point[feature] = features[feature, chosen]
+    move_means(network, point, 1 / min(progress.examples, _CENTRED_EXAMPLES))
 
-    shares = np.zeros(-(-count // BLOCK) * BLOCK, np.float32)
-    add_scores(weights, features, active, 1.0, shares)
+    activities, shares = activities_of(network[LEARNING], features, active, count), np.zeros(count, np.float32)
+    add_scores(network[LEARNING], activities, 1.0, shares)
     above = 0
     for place in range(count):
         above += shares[place] > shares[chosen]
-    softmax(shares[:count])
+    softmax(shares)
     # Rivals are drawn at even steps through the softmax, which is unbiased and spares most of them a backward pass.
-    reach, drawn, rivals = random_unit(progress.examples, 0), 0, _RIVALS
+    reach, drawn, errors = random_unit(progress.examples, 0), 0, np.empty(count, np.float32)
     for place in range(count):
-        reach += shares[place] * rivals
-        error = np.float32((int(reach) - drawn) / rivals - (place == chosen))
-        drawn = int(reach)
-        if error == 0 and place != chosen:
-            continue
-        for feature in active:
-            example[0, feature] = features[feature, place] - weights[CENTRE, feature]
-        forward(network, example)
-        backward(network, example, error)
-        if place == chosen and progress.examples % _EXAMPLES_PER_WEIGHING == 0:
-            _weigh(model, features, active, count, chosen, example)
+        reach += shares[place] * _RIVALS
+        errors[place], drawn = (int(reach) - drawn) / _RIVALS, int(reach)
+    errors[chosen] -= 1
+    add_gradient(network, features, active, activities, errors)
+    if progress.examples % _EXAMPLES_PER_WEIGHING == 0:
+        _weigh(model, features, active, count, chosen, activities)
     pace = max(1 / _AVERAGED_EXAMPLES, 6 / (progress.examples + 5))
     descend(network, model.rate, _SQUARES_KEPT, pace)
     return above
 
 
 @inline
-def _weigh(model: ChoiceModel, features: Table, active: Rows, count: int, chosen: int, example: Table) -> None:
+def _weigh(model: ChoiceModel, features: Table, active: Rows, count: int, chosen: int, activities: Table) -> None:
     for feature in range(len(model.influence)):
         model.influence[feature] *= 0.98
     for feature in active:
         mean = np.float32(0)
         for place in range(count):
             mean += features[feature, place] / count
-        lift = (features[feature, chosen] - mean) * slope_at(model.network, example, feature)
+        lift = (features[feature, chosen] - mean) * slope_at(model.network, activities, chosen, feature)
         model.influence[feature] += 0.02 * lift

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Rows, Table, record_type
-from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.jit import inline, jitable, kernel
 from coawilda.kernels.numeric import random_unit, scramble, wide
-from coawilda.kernels.simd import load, store
 from coawilda.kernels.structs import struct
 from coawilda.ranking.baseline import CLASSES, length_class
-from coawilda.ranking.network import CENTRE, LEARNING, backward, descend, forward
+from coawilda.ranking.network import LEARNING, TOGETHER, activities_of, add_gradient, add_scores, descend, move_means
 
 RING = 1 << 16
 INDEX = 4 * RING
@@ -156,7 +155,7 @@ def _adopt_early(model: ClickModel, place: int) -> None:
 
 
 @kernel
-def train_on_clicks(model: ClickModel, width: int, newest: int) -> None:
+def train_on_clicks(model: ClickModel, newest: int) -> None:
     """Take the steps that are owed. The `newest` examples have had no time for a click."""
     tally, examples = model.tally[0], model.examples
     end = tally.written - newest - int(max(tally.delay, 0.0))
@@ -173,41 +172,54 @@ def train_on_clicks(model: ClickModel, width: int, newest: int) -> None:
             while first < end and examples[first % RING].size == 0:
                 first += 1
             if first < end and trained < _BATCH:
-                trained += _train_on_list(model, width, first)
+                trained += _train_on_list(model, first)
         tally.owed -= max(trained, _BATCH)
         descend(model.network, _RATE, _SQUARES_KEPT, max(1 / _AVERAGED_UPDATES, 6 / (tally.updates + 5)))
 
 
 @inline
-def _train_on_list(model: ClickModel, width: int, first: int) -> int:
+def _train_on_list(model: ClickModel, first: int) -> int:
     """Add a list's part to the gradient, and return its size."""
-    network, biases, values, examples = model.network, model.biases, model.values, model.examples
-    size, weights = wide(examples[first % RING].size), network[LEARNING]
-    lines, logits = np.empty((size, 2, network.shape[2]), np.float32), np.empty(size, np.float32)
-    drift, surprise, variance = np.float32(1 / min(model.tally[0].updates * _BATCH, _CENTRED_EXAMPLES)), 0.0, 0.0
+    network, biases, examples = model.network, model.biases, model.examples
+    size = wide(examples[first % RING].size)
+    features, active, mean = _features_of(model.values, first, size)
+    move_means(network, mean, min(size / min(model.tally[0].updates * _BATCH, _CENTRED_EXAMPLES), 1.0))
+    activities, logits = activities_of(network[LEARNING], features, active, size), np.zeros(size, np.float32)
+    add_scores(network[LEARNING], activities, 1.0, logits)
+    surprise = variance = 0.0
     for index in range(size):
-        place, line = (first + index) % RING, lines[index]
-        shown = examples[place]
-        for start in range(0, weights.shape[1], 16):
-            centred = load(values, (place, start), 16) * (1 / FEATURE_UNIT) - load(weights, (CENTRE, start), 16)
-            store(weights, (CENTRE, start), load(weights, (CENTRE, start), 16) + drift * centred)
-            store(line, (0, start), centred)
-        line[0, width] = 1
-        logits[index] = (
-            forward(network, line) + biases[0, CLASSES, 0] + biases[0, shown.slot, 0] + biases[1, shown.length, 0]
-        )
+        shown = examples[(first + index) % RING]
+        logits[index] += biases[0, CLASSES, 0] + biases[0, shown.slot, 0] + biases[1, shown.length, 0]
         chance = _chance(logits[index]) * (shown.state >= PASSED)
         surprise, variance = surprise + (shown.state == CLICKED) - chance, variance + chance * (1 - chance)
 
     own_term = min(max(surprise / (variance + _LIST_PRECISION), -2.0), 2.0)  # one step of Newton's method
+    errors = np.empty(size, np.float32)
     for index in range(size):
         shown = examples[(first + index) % RING]
-        error = np.float32((_chance(logits[index] + own_term) - (shown.state == CLICKED)) * (shown.state >= PASSED))
-        backward(network, lines[index], error)
+        error = errors[index] = (_chance(logits[index] + own_term) - (shown.state == CLICKED)) * (shown.state >= PASSED)
         for kind, its_class in ((0, wide(shown.slot)), (1, wide(shown.length))):
             biases[kind, its_class, 1] = _SQUARES_KEPT * biases[kind, its_class, 1] + error * error
             biases[kind, its_class, 0] -= _RATE * error / np.sqrt(biases[kind, its_class, 1] + 1)
+    add_gradient(network, features, active, activities, errors)
     return size
+
+
+@jitable
+def _features_of(values: Array, first: int, size: int) -> tuple[Table, Rows, Floats]:
+    """A list's features as a table, the lines of it that are not all zeros, and each line's mean."""
+    width = values.shape[1]
+    features, mean = np.zeros((width, size + TOGETHER), np.float32), np.empty(width, np.float32)
+    active, count = np.empty(width + 1, np.int32), 0
+    for feature in range(width):
+        bits = whole = 0
+        for index in range(size):
+            value = wide(values[(first + index) % RING, feature])
+            features[feature, index] = np.float32(value) * np.float32(1 / FEATURE_UNIT)
+            bits, whole = bits | value, whole + value
+        mean[feature], active[count] = whole * (1 / (FEATURE_UNIT * size)), feature
+        count += bits != 0
+    return features, active[:count], mean
 
 
 @inline

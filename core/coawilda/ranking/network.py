@@ -1,6 +1,7 @@
-"""The ranker: a linear model with one small hidden layer beside it, trained by AdaGrad.
+"""The ranker: one small layer of units, trained by AdaGrad.
 
-score(x) = w·(x − μ) + Σ v_j relu(W_j·(x − μ) + b_j), where μ is the mean of the examples.
+score(x) = Σ v_j a_j, where a_j = max(W_j·x + b_j, 0). The first unit is a linear model: it is never cut off, and its
+v is 1. Steps are taken as if each feature had its mean taken away, without which they would all pull the same way.
 """
 
 from collections.abc import Sequence
@@ -9,146 +10,151 @@ import numpy as np
 
 from coawilda.kernels.arrays import Floats, Rows, Table
 from coawilda.kernels.jit import inline, jitable
-from coawilda.kernels.numeric import ONE, ZERO
-from coawilda.kernels.simd import load, maximum, spread, store, total
+from coawilda.kernels.simd import Vector, exceeds, load, maximum, minimum, spread, square_root, store, total
 
-# The rows of a table of weights. A hidden unit's bias follows its last feature.
-HIDDEN = 24
-_LINEAR, _OUTPUT, CENTRE = range(HIDDEN, HIDDEN + 3)
-# A network's tables: the weights being learned, their running average, which serves, AdaGrad's sums, scratch, and
-# each weight's bounds.
-LEARNING, SERVING, _SQUARES, _GRADIENT, _LOWEST, _HIGHEST = range(6)
+UNITS = 16
+TOGETHER = 4  # columns that share each load of the weights; a table of features has room for a whole number of these
 
-BLOCK = 32  # candidates that are scored together
-_LANES = 16
+# A network's tables: the weights being learned, their running average, which serves, AdaGrad's sums, the gradient so
+# far, each weight's bounds, and the mean of its feature.
+LEARNING, SERVING, _SQUARES, _GRADIENT, _LOWEST, _HIGHEST, _MEANS = range(7)
+# A table has a column for each unit. Its lines are b, v, and then W for each feature.
+_BIAS, _OUTPUT, _INPUTS = range(3)
+
+_FLOORS = np.array([-np.inf, *[0] * (UNITS - 1)], np.float32)
 _START = 0.2
 _FIRST_SQUARES = 0.01
 _LIMIT = 100
 
 
 def new_network(prior: Sequence[float], seed: int, directions: Sequence[int] = ()) -> Floats:
-    """It begins as the linear model `prior`: the hidden units are random, but nothing listens to them yet.
+    """It begins as the linear model `prior`: the other units are random, but nothing listens to them yet.
 
     A score never falls with a feature whose direction is 1, and never rises with one whose direction is -1.
     """
-    width = -(-max(len(prior) + 1, HIDDEN) // _LANES) * _LANES
-    network = np.zeros((_HIGHEST + 1, CENTRE + 1, width), np.float32)
-    network[:_SQUARES, :HIDDEN, : len(prior)] = np.random.default_rng(seed).normal(0, _START, (HIDDEN, len(prior)))
-    network[:_SQUARES, _LINEAR, : len(prior)] = prior
-    signs, outputs = np.zeros(network.shape[1:]), np.resize([1, -1], HIDDEN)  # half of the units add, and half subtract
-    signs[:_OUTPUT, : len(directions)] = np.outer([*outputs, 1], directions)
-    signs[_OUTPUT, :HIDDEN] = outputs * any(directions)
+    network = np.zeros((_MEANS + 1, _INPUTS + len(prior), UNITS), np.float32)
+    weights, signs = network[LEARNING], np.zeros(network.shape[1:])
+    weights[_INPUTS:] = np.random.default_rng(seed).normal(0, _START, (len(prior), UNITS))
+    weights[_INPUTS + np.flatnonzero(directions)] *= 0.4  # of one sign, they add up rather than cancel
+    weights[_INPUTS:, 0], weights[_OUTPUT, 0] = prior, 1
+    signs[_OUTPUT] = np.resize([1, -1], UNITS) * any(directions)  # half of the units add, and half subtract
+    signs[_INPUTS : _INPUTS + len(directions)] = np.outer(directions, signs[_OUTPUT])
+    network[[LEARNING, SERVING]] = np.where(signs, signs * np.abs(weights), weights)
     network[_LOWEST], network[_HIGHEST] = -_LIMIT * (signs <= 0), _LIMIT * (signs >= 0)
-    network[:_SQUARES] = np.where(signs, signs * np.abs(network[:_SQUARES]), network[:_SQUARES])
-    network[:_SQUARES, :HIDDEN, np.flatnonzero(directions)] *= 0.4  # of one sign, they add up rather than cancel
+    network[[_LOWEST, _HIGHEST], _OUTPUT, 0] = 1
     return network
 
 
 @jitable
-def add_scores(weights: Table, features: Table, active: Rows, share: float, scores: Floats) -> None:
-    """Add `share` of each column's score to `scores`, whose length is a whole number of blocks.
+def activities_of(weights: Table, features: Table, active: Rows, count: int) -> Table:
+    """The units' activities, a line for each of the first `count` columns of `features`.
 
     Only the lines of `features` that are named in `active` are read. The others count as zeros.
     """
-    biases = np.empty(_LINEAR + 1, np.float32)
-    for unit in range(_LINEAR + 1):
-        biases[unit] = weights[unit, len(features)] - _dot(weights, unit, weights, CENTRE)
-    for start in range(0, len(scores), BLOCK):
-        score = spread(biases[_LINEAR], BLOCK)
+    activities, floors = np.empty((count + TOGETHER, UNITS), np.float32), load(_FLOORS, 0, UNITS)
+    for start in range(0, count, TOGETHER):
+        first = second = third = fourth = _line(weights, _BIAS)
+        for index in range(len(active)):
+            feature, column = np.uint32(active[index]), np.uint64(start)
+            inputs = _line(weights, _INPUTS + feature)
+            first += features[feature, column] * inputs
+            second += features[feature, column + np.uint64(1)] * inputs
+            third += features[feature, column + np.uint64(2)] * inputs
+            fourth += features[feature, column + np.uint64(3)] * inputs
+        store(activities, (start, 0), maximum(first, floors))
+        store(activities, (start + 1, 0), maximum(second, floors))
+        store(activities, (start + 2, 0), maximum(third, floors))
+        store(activities, (start + 3, 0), maximum(fourth, floors))
+    return activities
+
+
+@inline
+def add_scores(weights: Table, activities: Table, share: float, scores: Floats) -> None:
+    outputs = share * _line(weights, _OUTPUT)
+    for column in range(len(scores)):
+        scores[column] += total(outputs * _line(activities, column))
+
+
+@jitable
+def add_gradient(network: Floats, features: Table, active: Rows, activities: Table, errors: Floats) -> None:
+    """`errors` has, for each column, the slope of the loss at its score by the weights being learned."""
+    weights, gradient = network[LEARNING], network[_GRADIENT]
+    for column in range(len(errors)):
+        if errors[column] == 0:
+            continue
+        slopes = errors[column] * _passed(weights, activities, column)
+        _add(gradient, _BIAS, slopes)
+        _add(gradient, _OUTPUT, errors[column] * _line(activities, column))
         for index in range(len(active)):
             feature = np.uint32(active[index])
-            score += weights[_LINEAR, feature] * load(features, (feature, start), BLOCK)
-        for unit in range(0, HIDDEN, 3):  # three share each load, and keep the processor's multipliers busy
-            first, second = spread(biases[unit], BLOCK), spread(biases[unit + 1], BLOCK)
-            third = spread(biases[unit + 2], BLOCK)
-            for index in range(len(active)):
-                feature = np.uint32(active[index])
-                values = load(features, (feature, start), BLOCK)
-                first += weights[unit, feature] * values
-                second += weights[unit + 1, feature] * values
-                third += weights[unit + 2, feature] * values
-            score += weights[_OUTPUT, unit] * maximum(first, 0) + weights[_OUTPUT, unit + 1] * maximum(second, 0)
-            score += weights[_OUTPUT, unit + 2] * maximum(third, 0)
-        store(scores, start, load(scores, start, BLOCK) + share * score)
+            _add(gradient, _INPUTS + feature, features[feature, column] * slopes)
 
 
 @inline
-def forward(network: Floats, example: Table) -> np.float32:
-    """The score, by the weights being learned, of one centred example that ends in a 1.
-
-    `example` has it in its first line. The hidden units' activities go in its second.
-    """
+def slope_at(network: Floats, activities: Table, column: int, feature: int) -> np.float32:
+    """How fast a column's score, by the weights being learned, rises with one feature."""
     weights = network[LEARNING]
-    score = _dot(weights, _LINEAR, example, 0)
-    for unit in range(HIDDEN):
-        example[1, unit] = max(_dot(weights, unit, example, 0), ZERO)
-        score += weights[_OUTPUT, unit] * example[1, unit]
-    return score
+    return np.float32(total(_passed(weights, activities, column) * _line(weights, _INPUTS + feature)))
 
 
-@inline
-def backward(network: Floats, example: Table, error: np.float32) -> None:
-    """After `forward`, add the example's part to the gradient. `error` is the slope of the loss at its score."""
-    weights, gradient = network[LEARNING], network[_GRADIENT]
-    _add(gradient, _LINEAR, example, error)
-    for unit in range(HIDDEN):
-        _add(gradient, unit, example, error * weights[_OUTPUT, unit] * np.float32(example[1, unit] > 0))
-        gradient[_OUTPUT, unit] += error * example[1, unit]
+@jitable
+def move_means(network: Floats, point: Floats, pace: float) -> None:
+    """Move the features' means towards a point. The biases follow, so that units stay undecided at the mean."""
+    weights, means, change = network[LEARNING], network[_MEANS], spread(0, UNITS)
+    for feature in range(len(point)):
+        shift = pace * (point[feature] - _line(means, _INPUTS + feature))
+        _add(means, _INPUTS + feature, shift)
+        change -= shift * _line(weights, _INPUTS + feature)
+    _add(weights, _BIAS, change)
 
 
 @jitable
 def descend(network: Floats, rate: float, keep: float, pace: float) -> None:
     """One AdaGrad step, whose sums `keep` this share so that learning never stops. Serving follows at this `pace`."""
     weights, serving, squares, gradient = network[LEARNING], network[SERVING], network[_SQUARES], network[_GRADIENT]
-    step, kept, follow = np.float32(rate), np.float32(keep), np.float32(pace)
-    lowest, highest, floor = network[_LOWEST], network[_HIGHEST], np.float32(_FIRST_SQUARES)
-    for row in range(CENTRE + 1):
-        for column in range(weights.shape[1]):
-            slope, gradient[row, column] = gradient[row, column], ZERO
-            squares[row, column] = kept * squares[row, column] + slope * slope + np.float32(1e-6)
-            moved = weights[row, column] - step * slope / np.sqrt(squares[row, column] + floor)
-            weights[row, column] = min(max(moved, lowest[row, column]), highest[row, column])
-            serving[row, column] = (ONE - follow) * serving[row, column] + follow * weights[row, column]
+    lowest, highest, means = network[_LOWEST], network[_HIGHEST], network[_MEANS]
+    bias_slopes, bias_change = _line(gradient, _BIAS), spread(0, UNITS)
+    for line in range(len(weights)):
+        slopes, before = _line(gradient, line) - _line(means, line) * bias_slopes, _line(weights, line)
+        sums = keep * _line(squares, line) + slopes * slopes + 1e-6
+        after = before - rate * slopes / square_root(sums + _FIRST_SQUARES)
+        after = minimum(maximum(after, _line(lowest, line)), _line(highest, line))
+        bias_change -= _line(means, line) * (after - before)
+        store(weights, (line, 0), after)
+        store(squares, (line, 0), sums)
+        store(gradient, (line, 0), spread(0, UNITS))
+    _add(weights, _BIAS, bias_change)
+    for line in range(len(weights)):
+        _add(serving, line, pace * (_line(weights, line) - _line(serving, line)))
 
 
 def score_of(network: Floats, features: Floats) -> float:
     """The served score of one vector of features."""
-    weights, width = network[SERVING], len(features)
-    sums = weights[:_OUTPUT, :width] @ (features - weights[CENTRE, :width]) + weights[:_OUTPUT, width]
-    return float(sums[_LINEAR] + weights[_OUTPUT, :HIDDEN] @ np.maximum(sums[:HIDDEN], 0))
+    weights = network[SERVING]
+    return float(weights[_OUTPUT] @ np.maximum(features @ weights[_INPUTS:] + weights[_BIAS], _FLOORS))
 
 
 def shares_of(network: Floats, features: Table, baseline: Floats) -> Table:
     """Splits each column's score, less the baseline's, exactly among the features, by integrated gradients."""
-    weights, width = network[SERVING], len(features)
-    inputs, change = weights[:HIDDEN, :width], features - baseline[:, None]
-    start = (inputs @ (baseline - weights[CENTRE, :width]) + weights[:HIDDEN, width])[:, None]
-    rise = inputs @ change
-    passed = np.maximum(start + rise, 0) - np.maximum(start, 0)
+    weights, change = network[SERVING], features - baseline[:, None]
+    start, rise = baseline @ weights[_INPUTS:] + weights[_BIAS], change.T @ weights[_INPUTS:]
+    passed = np.maximum(start + rise, _FLOORS) - np.maximum(start, _FLOORS)
     active = np.divide(passed, rise, out=np.zeros_like(rise), where=rise != 0)
-    shares: Table = change * (weights[_LINEAR, :width, None] + inputs.T @ (weights[_OUTPUT, :HIDDEN, None] * active))
+    shares: Table = change * (weights[_INPUTS:] @ (weights[_OUTPUT] * active).T)
     return shares
 
 
 @inline
-def slope_at(network: Floats, example: Table, feature: int) -> np.float32:
-    """After `forward`, how fast the example's score rises with one feature."""
-    weights = network[LEARNING]
-    slope = weights[_LINEAR, feature]
-    for unit in range(HIDDEN):
-        slope += weights[_OUTPUT, unit] * weights[unit, feature] * np.float32(example[1, unit] > 0)
-    return np.float32(slope)
+def _passed(weights: Table, activities: Table, column: int) -> Vector:
+    """How fast a column's score rises with each unit's input."""
+    return _line(weights, _OUTPUT) * exceeds(_line(activities, column), load(_FLOORS, 0, UNITS))
 
 
 @inline
-def _dot(left: Table, left_row: int, right: Table, right_row: int) -> np.float32:
-    sums = spread(0, _LANES)
-    for start in range(0, left.shape[1], _LANES):
-        sums += load(left, (left_row, start), _LANES) * load(right, (right_row, start), _LANES)
-    return np.float32(total(sums))
+def _line(table: Table, line: int) -> Vector:
+    return load(table, (line, 0), UNITS)
 
 
 @inline
-def _add(gradient: Table, row: int, example: Table, scale: np.float32) -> None:
-    for start in range(0, gradient.shape[1], _LANES):
-        store(gradient, (row, start), load(gradient, (row, start), _LANES) + scale * load(example, (0, start), _LANES))
+def _add(table: Table, line: int, change: Vector) -> None:
+    store(table, (line, 0), _line(table, line) + change)

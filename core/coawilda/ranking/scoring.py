@@ -14,11 +14,11 @@ from coawilda.pipeline.query import Request
 from coawilda.ranking.choices import ChoiceModel
 from coawilda.ranking.clicks import ClickModel, share_of_clicks
 from coawilda.ranking.exploration import Exploration, add_exploration, draw_key, random_rows
-from coawilda.ranking.network import BLOCK, SERVING, add_scores
+from coawilda.ranking.network import SERVING, activities_of, add_scores
 from coawilda.steps import HISTORY, PAUSE, Query
 
 _LEAST_REACH, _MOST_REACH = 0.35, 1.5
-COLUMNS = 65 * BLOCK  # candidates whose features are worked out together; not a power of two, for the cache's sake
+COLUMNS = 2080  # candidates whose features are worked out together; not a power of two, for the cache's sake
 
 
 class Rankers(NamedTuple):
@@ -53,11 +53,11 @@ class BlendScorer(NamedTuple):
         return rows
 
     def score(self, query: Query, request: Request, candidates: Rows) -> Floats:
-        scores = np.zeros(len(candidates) + BLOCK, np.float32)
+        scores = np.zeros(len(candidates), np.float32)
         for start in range(0, len(candidates), COLUMNS):
-            part = candidates[start : start + COLUMNS]
-            _rank(self.rankers, request, self.table, describe(self, query, part), part, scores[start:])
-        return scores[: len(candidates)]
+            part, its_scores = candidates[start : start + COLUMNS], scores[start : start + COLUMNS]
+            _rank(self.rankers, request, self.table, describe(self, query, part), part, its_scores)
+        return scores
 
 
 @jitable
@@ -101,11 +101,10 @@ def _activate(active: Rows, count: int, bounds: Array, number: int, lines: int) 
 
 @kernel
 def _rank(rankers: Rankers, request: Request, features: Table, active: Rows, candidates: Rows, scores: Floats) -> None:
-    blocks, informed = scores[: -(-len(candidates) // BLOCK) * BLOCK], click_share(rankers.clicks.tally)
-    if informed < 1:
-        add_scores(rankers.choices.network[SERVING], features, active, 1 - informed, blocks)
-    if informed > 0:
-        add_scores(rankers.clicks.network[SERVING], features, active, informed, blocks)
+    informed = click_share(rankers.clicks.tally)
+    for network, share in ((rankers.choices.network, 1 - informed), (rankers.clicks.network, informed)):
+        if share > 0:
+            add_scores(network[SERVING], activities_of(network[SERVING], features, active, len(scores)), share, scores)
     if request.explore > 0:
         key = draw_key(rankers.exploration, request.user_key, request.serial)
         add_exploration(rankers.exploration, key, request.explore, informed, candidates, scores)

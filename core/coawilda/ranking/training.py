@@ -7,7 +7,7 @@ from numba import literal_unroll
 
 from coawilda.data.clock import lateness
 from coawilda.data.exposure import SHOWN_ITEM, list_length, showing_behind
-from coawilda.data.facts import FactArrays, time_of
+from coawilda.data.facts import FactArrays, row_end, time_of
 from coawilda.data.histories import is_recorded, place_of
 from coawilda.kernels.arrays import Array, Doubles, Record, Rows
 from coawilda.kernels.jit import inline, jitable, kernel
@@ -33,7 +33,7 @@ from coawilda.ranking.clicks import (
 )
 from coawilda.ranking.exploration import count_choice, count_foresight, draw_key
 from coawilda.ranking.scoring import BlendScorer, describe
-from coawilda.steps import PAUSE, Outcome, Query, Steps
+from coawilda.steps import OUTCOME, PAUSE, Outcomes, Query, Steps
 
 LONGEST_LIST = 128
 _LIST_LENGTH = 10  # of the list whose candidates an example is chosen among
@@ -58,20 +58,18 @@ class BlendTrainer(NamedTuple):
             _close_list(self, facts, serial)
         if kind.weight > 0 and not touch.is_erasure and not _is_retry(facts, touch):
             _train_on_liking(self, facts, closed, touch, serial, received)
-        count = 1
-        room = min(len(touches), LONGEST_LIST - self.open_length[0]) if kind.is_impression else 1
-        while count < room and touches[count].is_more:
-            count += 1
-        return count
+        return min(row_end(touches, 0), LONGEST_LIST - self.open_length[0]) if kind.is_impression else 1
 
     def train(self, facts: FactArrays, touches: Array, showings: Array, steps: Steps) -> None:
         if facts.histories.feedback[touches[0].type].is_impression:
+            open_list, open_showings, length = self.open_list, self.open_showings, self.open_length[0]
+            time = time_of(facts.clock, touches[0])
             for place in range(len(touches)):
                 if not showings[place].is_repeated:
-                    length = self.open_length[0]
-                    self.open_list[length], self.open_showings[length] = touches[place], showings[place]
-                    self.open_list[length].time, self.open_list[length].place = time_of(facts.clock, touches[place]), 0
-                    self.open_length[0] = length + 1
+                    open_list[length], open_showings[length] = touches[place], showings[place]
+                    open_list[length].time, open_list[length].place = time, 0
+                    length += 1
+            self.open_length[0] = length
         if len(steps):
             _learn(self.scorer.state, steps)
             if steps[0].weight > 0:
@@ -140,7 +138,9 @@ def _count_liking(trainer: BlendTrainer, facts: FactArrays, step: Record, is_tag
         age = entry.time - facts.items[step.item_row].born
         count_click(trainer.baseline, classes_of(wide(entry.slot), length, wide(entry.count) - 1, age))
         click_example(rankers.clicks, step.user_row, step.item_row)
-        _observe(trainer.scorer.state, Outcome(wide(step.item_row), np.float64(entry.time), 0.0, 1.0))
+        outcomes = np.empty(1, OUTCOME)
+        _describe_outcome(outcomes[0], wide(step.item_row), np.float64(entry.time), 0.0, 1.0)
+        _observe(trainer.scorer.state, outcomes)
     if (step.fresh or is_prompted) and not step.is_late:
         count_liking(rankers.clicks, int(is_prompted), int(not is_prompted))
         key = draw_key(rankers.exploration, facts.users[step.user_row].key, step.serial - 1)
@@ -164,21 +164,34 @@ def _close_list(trainer: BlendTrainer, facts: FactArrays, serial: int) -> None:
             state = CLICKED if showings[column].was_clicked else PASSED
             show_example(clicks, place, state, wide(showings[column].slot), slots)
             clicks.examples[place].size = length * (column == 0)
-        train_on_clicks(clicks, len(scorer.table), length)
+        train_on_clicks(clicks, length)
+    _observe(scorer, _count_outcomes(trainer, facts, touches, showings))
 
-    shown = values_of(facts.exposures.shown, user_row)
-    user = user_factor(trainer.baseline, shown[: max(len(shown) - length, 0)])
-    for column in range(length):
+
+@inline
+def _count_outcomes(trainer: BlendTrainer, facts: FactArrays, touches: Array, showings: Array) -> Outcomes:
+    """Enter a list in the baseline, which tells the clicks that each of its items should expect."""
+    baseline, items, rankers = trainer.baseline, facts.items, trainer.scorer.state.rankers
+    time, slots, outcomes = touches[0].time, wide(showings[-1].slot) + 1, np.empty(len(touches), OUTCOME)
+    shown, evidence = values_of(facts.exposures.shown, touches[0].user_row), rankers.exploration.evidence
+    user = user_factor(baseline, shown[: max(len(shown) - len(touches), 0)])
+    for column in range(len(touches)):
         row, showing = wide(touches[column].item_row), showings[column]
         passes = 0 if showing.earlier_clicked else wide(showing.earlier_count)
-        classes = classes_of(wide(showing.slot), slots, passes, time - facts.items[row].born)
-        expected = count_impression(trainer.baseline, classes, user)
-        scorer.rankers.exploration.evidence[row] += expected
+        classes = classes_of(wide(showing.slot), slots, passes, time - items[row].born)
+        expected = count_impression(baseline, classes, user)
+        evidence[row] += expected
         if showing.was_clicked:
-            count_click(trainer.baseline, classes)
-            count_liking(clicks, 1, -1)
-            scorer.rankers.exploration.loop[0].tagged += touches[column].list_key != 0
-        _observe(scorer, Outcome(row, float(time), expected, 1.0 * showing.was_clicked))
+            count_click(baseline, classes)
+            count_liking(rankers.clicks, 1, -1)
+            rankers.exploration.loop[0].tagged += touches[column].list_key != 0
+        _describe_outcome(outcomes[column], row, time, expected, 1.0 * showing.was_clicked)
+    return outcomes
+
+
+@inline
+def _describe_outcome(outcome: Record, item_row: int, time: float, expected: float, clicks: float) -> None:
+    outcome.item_row, outcome.time, outcome.expected, outcome.clicks = item_row, time, expected, clicks
 
 
 @jitable
@@ -189,10 +202,10 @@ def _learn(scorer: BlendScorer, steps: Steps) -> None:
 
 
 @jitable
-def _observe(scorer: BlendScorer, outcome: Outcome) -> None:
+def _observe(scorer: BlendScorer, outcomes: Outcomes) -> None:
     signals = scorer.signals
     for signal in literal_unroll(signals):
-        signal.observe(signal.state, outcome)
+        signal.observe(signal.state, outcomes)
 
 
 @kernel

@@ -10,8 +10,8 @@ from coawilda.kernels.interfaces import Examples, compiled
 from coawilda.kernels.jit import inline
 from coawilda.kernels.numeric import ONE, ZERO, rough_log2
 from coawilda.models.component import Component
-from coawilda.models.parts.bounds import ANY_USER, check_steps, checked_query, checked_row, checked_rows
-from coawilda.steps import ANY_QUERY, EVERYTHING, STEP, Outcome, Query, Selection, Steps
+from coawilda.models.parts.bounds import ANY_USER, check_steps, checked_query, checked_rows
+from coawilda.steps import ANY_QUERY, EVERYTHING, OUTCOME, STEP, Outcomes, Query, Selection, Steps
 
 
 class Signal(Component):
@@ -51,10 +51,11 @@ class Signal(Component):
         check_steps(steps, ANY_USER, self._items)
         self._call("learn", steps)
 
-    def observe(self, outcome: Outcome) -> None:
-        """Count an impression or its click."""
-        checked_row(outcome.item_row, self._items)
-        self._call("observe", outcome)
+    def observe(self, outcomes: Outcomes) -> None:
+        """Count a list's impressions, or a click on one. See `steps.OUTCOME` for their fields."""
+        outcomes = np.asarray(outcomes, OUTCOME)
+        checked_rows(outcomes["item_row"], self._items)
+        self._call("observe", outcomes)
 
     def prepare(self, query: Query) -> None:
         """Work through the user's past once, for the two calls that follow. It changes nothing that is saved."""
@@ -88,7 +89,7 @@ class SignalCalls(NamedTuple):
 
     state: Any
     learn: Callable[[Any, Steps], None]
-    observe: Callable[[Any, Outcome], None]
+    observe: Callable[[Any, Outcomes], None]
     prepare: Callable[[Any, Query], None]
     retrieve: Callable[[Any, Query, Selection, int], Rows]
     features: Callable[[Any, Query, Rows, Table], int]
@@ -102,7 +103,7 @@ def compiled_calls(arrays: Any) -> SignalCalls:
 def _examples() -> Examples:
     return {
         "learn": (None, (np.zeros(0, STEP),)),
-        "observe": (None, (Outcome(0, 0.0, 0.0, 0.0),)),
+        "observe": (None, (np.zeros(0, OUTCOME),)),
         "prepare": (None, (ANY_QUERY,)),
         "retrieve": (NO_ROWS, (ANY_QUERY, EVERYTHING, 0)),
         "features": (0, (ANY_QUERY, NO_ROWS, np.zeros((0, 0), np.float32))),
@@ -115,7 +116,7 @@ class _Idle:
     def learn(self, steps: Steps) -> None:
         return
 
-    def observe(self, outcome: Outcome) -> None:
+    def observe(self, outcomes: Outcomes) -> None:
         return
 
     def prepare(self, query: Query) -> None:

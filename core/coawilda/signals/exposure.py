@@ -9,11 +9,12 @@ from coawilda.data.exposure import fatigue
 from coawilda.kernels.arrays import Array, Record, Rows, Table, record_type
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.leaders import BOARD, drop, leaders_of, promote
-from coawilda.kernels.numeric import ZERO, rough_exp, rough_log2, wide
+from coawilda.kernels.numeric import ONE, ZERO, rough_exp, rough_log2, wide
+from coawilda.kernels.simd import prefetch
 from coawilda.kernels.structs import struct
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal, fill, log_feature
-from coawilda.steps import Outcome, Query, Selection
+from coawilda.steps import Outcomes, Query, Selection
 
 _HALF_LIVES = (1200.0, 4 * 3600.0, 14 * 86400.0)
 _SPANS = len(_HALF_LIVES)
@@ -33,20 +34,16 @@ class ExposureArrays(NamedTuple):
     places: Rows  # scratch, all zeros between calls: each item's place among those shown to the user, from 1
 
     @kernel
-    def observe(self, outcome: Outcome) -> None:
-        item = self.appeal[outcome.item_row]
-        before, is_later = _standing(item), outcome.time >= item.time or item.expected[-1] == 0
-        for span in range(_SPANS):
-            fade = rough_exp(np.float32(-min(0.693 * abs(outcome.time - item.time) / _HALF_LIVES[span], 30.0)))
-            keep, share = (fade, np.float32(1)) if is_later else (np.float32(1), fade)
-            keep = np.float32(1) if outcome.time == item.time else keep
-            item.expected[span] = keep * item.expected[span] + share * outcome.expected
-            item.clicks[span] = keep * item.clicks[span] + share * outcome.clicks
-            if span == _MIDDLE:
-                item.impressions = keep * item.impressions + share * (outcome.expected > 0)
-        item.time = outcome.time if is_later else item.time
-        if _standing(item) != before:
-            promote(self.boards, wide(0), outcome.item_row, before, _standing(item))
+    def observe(self, outcomes: Outcomes) -> None:
+        appeal, boards = self.appeal, self.boards
+        for outcome in outcomes:
+            prefetch(appeal, outcome.item_row)
+        for outcome in outcomes:
+            item = appeal[outcome.item_row]
+            before = _standing(item)
+            _count(item, outcome)
+            if _standing(item) != before:
+                promote(boards, wide(0), wide(outcome.item_row), before, _standing(item))
 
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
@@ -93,6 +90,20 @@ class ExposureArrays(NamedTuple):
         fill(out, _USER + 4, count, rough_log2((clicks + 1) / (len(shown) + 10) * 10) * 0.7)
         fill(out, _USER + 5, count, log_feature(len(shown)))
         return _USER + 6
+
+
+@inline
+def _count(item: Record, outcome: Record) -> None:
+    is_later = outcome.time >= item.time or item.expected[-1] == 0
+    for span in range(_SPANS):
+        fade = rough_exp(np.float32(-min(abs(outcome.time - item.time) * (0.693 / _HALF_LIVES[span]), 30.0)))
+        keep, share = (fade, ONE) if is_later else (ONE, fade)
+        keep = ONE if outcome.time == item.time else keep
+        item.expected[span] = keep * item.expected[span] + share * outcome.expected
+        item.clicks[span] = keep * item.clicks[span] + share * outcome.clicks
+        if span == _MIDDLE:
+            item.impressions = keep * item.impressions + share * (outcome.expected > 0)
+    item.time = outcome.time if is_later else item.time
 
 
 @inline

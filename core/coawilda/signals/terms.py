@@ -12,7 +12,7 @@ from coawilda.config import Config
 from coawilda.kernels.arrays import Array, Floats, Rows, State, Table
 from coawilda.kernels.jit import kernel
 from coawilda.kernels.numeric import ONE, random_unit, rough_log2, wide
-from coawilda.kernels.ragged import Lists
+from coawilda.kernels.ragged import Lists, room_taken
 from coawilda.kernels.simd import load, prefetch, spread, store, vector_of
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import roughly_best
@@ -20,7 +20,7 @@ from coawilda.models.component import Params
 from coawilda.signals.base import Signal, log_feature
 from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, reach
 from coawilda.signals.term_index import POSTINGS, SLOTS, TERM, TERMS, WEIGHT_UNIT, TermIndex, hash_of
-from coawilda.steps import HISTORY, Outcome, Query, Selection
+from coawilda.steps import HISTORY, Outcomes, Query, Selection
 
 _PROFILE_UNIT = 2000  # a whole history on one term must fit 16 bits
 _DEPTH, _SHOWN, _DISLIKES = 24, 200, 16  # how much of the user's past a list looks at
@@ -52,24 +52,25 @@ class TermArrays(NamedTuple):
     fade: float
 
     @kernel
-    def observe(self, outcome: Outcome) -> None:
-        terms, appeal = self.terms, self.appeal
-        self.counts[_OUTCOMES] += terms[outcome.item_row, 0].weight > 0
-        added = outcome.expected
-        if outcome.clicks == 0 and added < _LEAST_EXPECTED:  # a fair sample of such slight ones adds up to the same
-            if random_unit(self.counts[_OUTCOMES], outcome.item_row) * _LEAST_EXPECTED >= added:
-                return
-            added = _LEAST_EXPECTED
-        for index in range(TERMS):
-            term = terms[outcome.item_row, index]
-            if term.weight == 0:
-                break
-            slot, share = term.slot, term.weight / WEIGHT_UNIT
-            keep = 0.5 if appeal[slot, _EXPECTED] > _MEMORY else 1.0
-            expected = keep * appeal[slot, _EXPECTED] + share * added
-            clicks = keep * appeal[slot, _CLICKS] + share * outcome.clicks
-            lift = rough_log2((clicks + _PRIOR_CLICKS) / (expected + _PRIOR_CLICKS))
-            store(appeal, (slot, 0), vector_of(expected, clicks, lift, 0))
+    def observe(self, outcomes: Outcomes) -> None:
+        terms, appeal, counts = self.terms, self.appeal, self.counts
+        for outcome in outcomes:
+            counts[_OUTCOMES] += 1
+            added = np.float64(outcome.expected)
+            if outcome.clicks == 0 and added < _LEAST_EXPECTED:  # a fair sample of such slight ones adds up to the same
+                if random_unit(counts[_OUTCOMES], wide(outcome.item_row)) * _LEAST_EXPECTED >= added:
+                    continue
+                added = _LEAST_EXPECTED
+            for index in range(TERMS):
+                term = terms[outcome.item_row, index]
+                if term.weight == 0:
+                    break
+                slot, share = term.slot, term.weight / WEIGHT_UNIT
+                keep = 0.5 if appeal[slot, _EXPECTED] > _MEMORY else 1.0
+                expected = keep * appeal[slot, _EXPECTED] + share * added
+                clicks = keep * appeal[slot, _CLICKS] + share * outcome.clicks
+                lift = rough_log2((clicks + _PRIOR_CLICKS) / (expected + _PRIOR_CLICKS))
+                store(appeal, (slot, 0), vector_of(expected, clicks, lift, 0))
 
     @kernel
     def prepare(self, query: Query) -> None:
@@ -143,7 +144,7 @@ class TermArrays(NamedTuple):
     @kernel
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
         terms, count = self.terms, len(candidates)
-        is_answered = self.counts[_ANSWERED_TERMS] > 0 or self.counts[_OUTCOMES] > 0
+        is_answered = self.counts[_ANSWERED_TERMS] > 0 or (self.counts[_OUTCOMES] > 0 and room_taken(self.postings) > 0)
         if self.counts[_LIKED_TERMS] == 0 and not is_answered:
             return 0
         _overlaps(self.liked, terms, candidates, out[0])

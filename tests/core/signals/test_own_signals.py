@@ -33,8 +33,8 @@ class NextRow(Signal):
     def learn(self, steps):
         self.steps += len(steps)
 
-    def observe(self, outcome):
-        self.impressions += int(outcome.expected > 0)
+    def observe(self, outcomes):
+        self.impressions += int((outcomes["expected"] > 0).sum())
 
     def retrieve(self, query, selection, width):
         return (query.history[:1] + 1) % np.int32(query.item_rows)
