@@ -149,7 +149,7 @@ def square_root(context: Any, builder: Any, kind: Any, vector: _Typed) -> Any:
 
 @_operation(lambda array, index: types.none, lambda array, index: None)
 def prefetch(context: Any, builder: Any, kind: Any, array: _Typed, index: _Typed) -> Any:
-    """prefetch(array, index): start to fetch an element of a flat array from memory. Any index is safe."""
+    """prefetch(array, index): start to fetch an element from memory, by its flat index. Any is safe."""
     fields = context.make_array(array.kind)(context, builder, array.value)
     address = builder.gep(fields.data, [context.cast(builder, index.value, index.kind, types.intp)])
     bytes_at = builder.bitcast(address, ir.IntType(8).as_pointer())

@@ -21,7 +21,7 @@ from coawilda.steps import ANY_QUERY, Query
 
 _WIDTH = 35
 _LARGE = 20_000  # in a catalogue past this size, ever more items come close to the best
-_SCANNED_SELECTION = 3000  # signals find few of so small a part of the catalogue
+SCANNED_SELECTION = 3000  # signals find few of so small a part of the catalogue
 _SCAN_WIDTHS = 11  # up to this many widths of items, scoring all costs no more than choosing some
 
 
@@ -80,7 +80,7 @@ def short_list(facts: FactArrays, closed: Array, scorer: Scorer, request: Reques
     pool = len(request.selection.rows) if len(request.selection.mask) else query.item_rows
     width = int(_WIDTH * (1 + math.log(max(pool / _LARGE, 1.0)))) + request.length // 2
     width += len(request.served) + len(request.excluded)
-    scanned = _SCANNED_SELECTION if len(request.selection.mask) else 0
+    scanned = SCANNED_SELECTION if len(request.selection.mask) else 0
     while pool > max(_SCAN_WIDTHS * width, scanned) and not (request.is_reranking or request.only_seen):
         retrieved = scorer.retrieve(scorer.state, query, request, width)
         if len(retrieved) == 0:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,11 @@ from coawilda.data.facts import Facts
 from coawilda.filters.columns import is_among
 from coawilda.filters.language import NO_FILTER, AnyOf, Exceeds, Filter, Not, Number, Term, conjunction
 from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows
+from coawilda.kernels.jit import kernel
 from coawilda.kernels.top_k import best
 from coawilda.pipeline.diversity import Likeness, choices_for, diverse_places
 from coawilda.pipeline.lists import Reason
-from coawilda.pipeline.pipeline import Scored
+from coawilda.pipeline.pipeline import SCANNED_SELECTION, Scored
 from coawilda.pipeline.query import Request
 from coawilda.pipeline.rules import LOG_UNIT, Boost, Rules
 
@@ -34,13 +36,16 @@ class Scale(Enum):
 
 
 class Found(NamedTuple):
-    """Items in order."""
+    """Items and their scores."""
 
     rows: Rows
     scores: Floats
 
     def at(self, places: Array | list[int] | slice) -> "Found":
         return Found(self.rows[places], self.scores[places])
+
+    def best(self, count: int) -> "Found":
+        return self.at(best(self.scores, self.rows, count))
 
 
 class Page(NamedTuple):
@@ -62,7 +67,7 @@ class Reranker:
     def page(self, request: Request, likeness: Callable[[], Likeness]) -> Page:
         rules, length, selection = self._rules, request.length, self._rules.selection
         if not rules.reranks:
-            scored = self._filtered(request, selection)
+            scored = self._top(self._narrowed(request, selection))
             return Page(scored.rows, scored.scores, len(scored.rows) < len(scored.candidates), scored)
 
         pins, scored_pins = self._pins(request, selection)
@@ -93,43 +98,50 @@ class Reranker:
 
     def _weights(self, rows: Rows) -> Array:
         """The log of each row's factor, times LOG_UNIT."""
-        facts, totals = self._facts, np.zeros(len(rows), np.int64)
-        for boost in self._rules.boost:
-            totals += boost.weight * facts.index.mask(boost.filter, facts.item_rows, facts.now)[rows]
+        totals = np.zeros(len(rows), np.int64)
+        for boost, mask in zip(self._rules.boost, self._boost_masks, strict=True):
+            _add_weight(totals, mask, rows, boost.weight)
         return totals
 
-    def _filtered(self, request: Request, node: Filter) -> Scored:
-        if node != NO_FILTER and self._facts.item_rows:
-            facts = self._facts
-            request = request._replace(selection=facts.index.select(node, facts.item_rows, facts.now))
-        return self._top(request)
+    @cached_property
+    def _boost_masks(self) -> list[Array]:
+        facts = self._facts
+        return [facts.index.mask(boost.filter, facts.item_rows, facts.now) for boost in self._rules.boost]
+
+    def _narrowed(self, request: Request, node: Filter) -> Request:
+        facts = self._facts
+        if node == NO_FILTER or facts.item_rows == 0:
+            return request
+        return request._replace(selection=facts.index.select(node, facts.item_rows, facts.now))
 
     def _boosted(self, request: Request, node: Filter) -> Found:
         """The best by boosted score, wherever in the ranker's own order they lie.
 
-        An item that the ranker left out scores no more than the last that it gave, so it can get in only with a larger
-        boost than some of those have. The ranker is asked again among such items, until none can be left.
+        An item that the ranker never scored is taken to be no better than the last that it gave, so it can get in only
+        with a large enough boost. The ranker is asked again among such items, until none can be left.
         """
-        scored, boosts = self._filtered(request, node), self._rules.boost
+        asked, boosts = self._narrowed(request, node), self._rules.boost
+        scored = self._top(asked)
         if self._first is None:
             self._calibrate(scored)
         if not boosts:
             return Found(scored.rows, scored.scores)
-        highest, levels = sum(max(boost.weight, 0) for boost in boosts), {0, *(boost.weight for boost in boosts)}
-        found = Found(NO_ROWS, np.zeros(0, np.float32))
+        highest, found = sum(max(boost.weight, 0) for boost in boosts), Found(NO_ROWS, np.zeros(0, np.float32))
         while len(scored.rows):
-            weights = self._weights(scored.rows)
-            scores = np.maximum(scored.scores, self._floor, out=scored.scores.copy(), where=weights > 0)
+            weights, scores = self._weights(scored.candidates), scored.candidate_scores.copy()
+            np.maximum(scores, self._floor, out=scores, where=weights > 0)
             scores += weights * self._score_per_weight
-            found = _best_of(found, Found(scored.rows, scores), request.length)
-            if len(scored.rows) < request.length:
+            found = _best_of(found, Found(scored.candidates, scores).best(request.length), request.length)
+            if len(scored.rows) < request.length or 0 < len(asked.selection.rows) <= SCANNED_SELECTION:
                 break
             needed = (found.scores.item(-1) - max(scored.scores.item(-1), self._floor)) / self._score_per_weight
             # Rounded down to a boost that occurs, so that the index meets the same few filters again.
-            level = max([int(weights.min()), *(each for each in levels.union(weights.tolist()) if each <= needed)])
+            levels = np.append(weights, [0, *(boost.weight for boost in boosts)])
+            level = int(levels.max(where=levels <= needed, initial=weights.min()))
             if max(level, needed) >= highest:
                 break
-            scored = self._filtered(request, conjunction((node, _boosted_beyond(boosts, level))))
+            asked = self._narrowed(request, conjunction((node, _boosted_beyond(boosts, level))))
+            scored = self._top(asked)
         return found
 
     def _calibrate(self, scored: Scored) -> None:
@@ -179,7 +191,7 @@ class Reranker:
         if request.is_reranking:
             rows = rows[np.isin(rows, request.given)]
         wanted = admitting_seen(request)._replace(is_reranking=True, given=rows, length=1)
-        scored = self._filtered(wanted, node)
+        scored = self._top(self._narrowed(wanted, node))
         return sorted((positions[row] - 1 - len(request.served), row) for row in scored.candidates.tolist()), scored
 
 
@@ -217,6 +229,12 @@ def admitting_seen(request: Request) -> Request:
     return request._replace(include_seen=True, only_seen=False)
 
 
+@kernel
+def _add_weight(totals: Array, mask: Array, rows: Rows, weight: int) -> None:
+    for place in range(len(rows)):
+        totals[place] += weight * mask[rows[place]]
+
+
 def _boosted_beyond(boosts: tuple[Boost, ...], level: int) -> Filter:
     if len(boosts) == 1:
         return boosts[0].filter if boosts[0].weight > 0 else Not(boosts[0].filter)
@@ -224,10 +242,11 @@ def _boosted_beyond(boosts: tuple[Boost, ...], level: int) -> Filter:
 
 
 def _best_of(first: Found, second: Found, length: int) -> Found:
+    if len(first.rows) == 0:
+        return second
     known = set(first.rows.tolist())
     fresh = second.at([place for place, row in enumerate(second.rows.tolist()) if row not in known])
-    both = Found(np.concatenate([first.rows, fresh.rows]), np.concatenate([first.scores, fresh.scores]))
-    return both.at(best(both.scores, both.rows, length))
+    return Found(np.concatenate([first.rows, fresh.rows]), np.concatenate([first.scores, fresh.scores])).best(length)
 
 
 def _with_pins(found: Found, pins: list[tuple[int, int]], length: int) -> Found:

@@ -17,7 +17,8 @@ PROGRESS = record_type(
     [("examples", "i8"), ("turns", "i8", (2,)), ("hits", "i8", (2,)), ("waits", "i8", (2,)), ("repeats", "f8")]
 )
 
-_EXAMPLES_PER_SLOWDOWN = 700  # the gap between examples grows by one step after this many
+_FIRST_EXAMPLES = 1100  # after these, the gap between examples grows with the square of their number
+_CLOSED_LOOP_EFFORT = 4
 _CENTRED_EXAMPLES = 1000
 _AVERAGED_EXAMPLES = 1000  # that the served weights are a mean over, so that no list hangs on the last few
 _SQUARES_KEPT = 0.998
@@ -36,15 +37,18 @@ class ChoiceModel(NamedTuple):
 
 
 @inline
-def is_due(model: ChoiceModel, kind: int) -> bool:
-    """Count a choice, and say whether to train on it. At first all are trained on, and then ever fewer."""
+def is_due(model: ChoiceModel, kind: int, closure: float) -> bool:
+    """Count a choice, and say whether to train on it. At first all are trained on, and then ever fewer.
+
+    The more closed the loop, the later that comes: each change of the ranker then changes what there is to learn.
+    """
     progress = model.progress[0]
     progress.waits[kind] -= 1
     if progress.waits[kind] > 0:
         return False
     progress.turns[kind] += 1
     effort = max(progress.hits[kind], progress.turns[kind] // 2)  # a turn costs its short list, even for a miss
-    gap = min(1 + effort // _EXAMPLES_PER_SLOWDOWN, model.widest_gap)
+    gap = min(1 + int((effort / (_FIRST_EXAMPLES * (1 + _CLOSED_LOOP_EFFORT * closure))) ** 2), model.widest_gap)
     # Uneven, or a stream with a rhythm, such as view then purchase, could show every example the same beat.
     progress.waits[kind] = gap + (scramble(progress.turns[kind], kind) & 1 if gap > 1 else 0)
     return True

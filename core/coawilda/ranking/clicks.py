@@ -209,17 +209,19 @@ def _train_on_list(model: ClickModel, first: int) -> int:
 def _features_of(values: Array, first: int, size: int) -> tuple[Table, Rows, Floats]:
     """A list's features as a table, the lines of it that are not all zeros, and each line's mean."""
     width = values.shape[1]
-    features, mean = np.zeros((width, size + TOGETHER), np.float32), np.empty(width, np.float32)
+    examples, mean = np.zeros((size + TOGETHER, width), np.float32), np.zeros(width, np.float32)
+    is_active, share = np.zeros(width, np.bool_), np.float32(1 / size)
+    for index in range(size):
+        place = (first + index) % RING
+        for feature in range(width):
+            examples[index, feature] = np.float32(values[place, feature]) * np.float32(1 / FEATURE_UNIT)
+            mean[feature] += share * examples[index, feature]
+            is_active[feature] |= values[place, feature] != 0
     active, count = np.empty(width + 1, np.int32), 0
     for feature in range(width):
-        bits = whole = 0
-        for index in range(size):
-            value = wide(values[(first + index) % RING, feature])
-            features[feature, index] = np.float32(value) * np.float32(1 / FEATURE_UNIT)
-            bits, whole = bits | value, whole + value
-        mean[feature], active[count] = whole * (1 / (FEATURE_UNIT * size)), feature
-        count += bits != 0
-    return features, active[:count], mean
+        active[count] = feature
+        count += is_active[feature]
+    return examples.T, active[:count], mean
 
 
 @inline

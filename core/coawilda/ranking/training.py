@@ -31,7 +31,7 @@ from coawilda.ranking.clicks import (
     show_example,
     train_on_clicks,
 )
-from coawilda.ranking.exploration import count_choice, count_foresight, draw_key
+from coawilda.ranking.exploration import count_choice, count_foresight, draw_key, loop_closure
 from coawilda.ranking.scoring import BlendScorer, describe
 from coawilda.steps import OUTCOME, PAUSE, Outcomes, Query, Steps
 
@@ -100,7 +100,7 @@ def _train_on_liking(
         return  # it was chosen from a list, which trains the other ranker
     kind = IN_SESSION if len(seen) and facts.clock[0].present - seen[-1].time < PAUSE else ARRIVING
     may_be_early = facts.totals[0].impressions > 0 and is_sampled(rankers.clicks, touch.user_row)
-    is_example = is_due(rankers.choices, kind)
+    is_example = is_due(rankers.choices, kind, loop_closure(rankers.exploration.loop))
     if not (is_example or may_be_early):
         return
 

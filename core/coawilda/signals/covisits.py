@@ -25,7 +25,7 @@ _FULL = 2.0**14  # an item with this much weight halves it all, so that old part
 _DEPTH = 24  # of the history that a list looks at
 _DISLIKES = 8
 _SCALE = np.float32(2)  # of the features, whose weights would otherwise take long to grow large enough
-_DAMPING = 0.8
+_DAMPING = np.float32(0.8)
 _FAST_FADE = 0.6  # per step back in it
 _LATEST, _EARLIER, _SQUARES, _DISLIKED = range(4)
 
@@ -64,7 +64,7 @@ class CovisitArrays(NamedTuple):
         liked, fast_fade, slow_fade = min(len(query.history), _DEPTH), 1.0, 1.0
         for index in range(liked + min(len(query.dislikes), _DISLIKES)):
             row = query.history[index] if index < liked else query.dislikes[index - liked]
-            damping = (600 / (totals[row] + 40)) ** _DAMPING  # popular items go with everything
+            damping = np.float32(600 / (totals[row] + 40)) ** _DAMPING  # popular items go with everything
             strength = query.strengths[index] * damping if index < liked else 0.0
             fast, slow = strength * fast_fade, strength * slow_fade
             fast_fade, slow_fade = fast_fade * _FAST_FADE, slow_fade * self.fade

@@ -12,12 +12,13 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.kernels.arrays import Floats, Rows, Table
 from coawilda.kernels.jit import inline, kernel
-from coawilda.kernels.numeric import random_unit, softmax
-from coawilda.kernels.simd import Vector, load, spread, store, total
+from coawilda.kernels.numeric import ONE, random_unit, rough_exp, rough_log2, softmax, wide
+from coawilda.kernels.simd import Vector, load, prefetch, spread, store, total
 from coawilda.kernels.structs import struct
+from coawilda.kernels.top_k import roughly_best
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal
-from coawilda.steps import HISTORY, MOST_NEGATIVES, Query, Steps
+from coawilda.steps import HISTORY, MOST_NEGATIVES, Query, Selection, Steps
 
 WIDTH = 32
 _NEGATIVES = (4, 20)
@@ -29,6 +30,11 @@ _KEEP = 0.997  # of an item's vectors, at each of its steps, so that it can alwa
 _SQUARES_KEPT = 0.995
 _MOVED_SOURCES = 16
 _SHOWN = 100
+_HALF_LIFE = 1 << 19  # of popularity, in steps
+_MUCH_BARRED = 0.3  # of a history
+_MOST_SEARCHED, _SAMPLE = 30_000, 1024
+_SEARCH_WIDTHS = 7
+_LN_2 = np.float32(np.log(2))
 # An item's say in a user's vector, by how many items came after it.
 _SHORT_TERM = (0.35 * 0.78 ** np.arange(HISTORY)).astype(np.float32)
 _LONG_TERM = (0.15 * 0.98 ** np.arange(HISTORY)).astype(np.float32)
@@ -38,6 +44,7 @@ _LONG_TERM = (0.15 * 0.98 ** np.arange(HISTORY)).astype(np.float32)
 class TopicFactorArrays(NamedTuple):
     factors: Table
     offsets: Table
+    popularity: Floats  # the times that each was chosen, which all halve now and then
     squares: Table  # AdaGrad's sums of squared gradients, for both; 0 until the item is met
     rate: float
     seed: int
@@ -46,7 +53,11 @@ class TopicFactorArrays(NamedTuple):
     def learn(self, steps: Steps) -> None:
         factors, offsets, squares = self.factors, self.offsets, self.squares
         errors = np.empty(1 + MOST_NEGATIVES, np.float32)
+        popularity = self.popularity
         for step in steps:
+            popularity[step.item_row] += step.fresh
+            for row in range(len(popularity) if step.weight > 0 and step.serial % _HALF_LIFE == 0 else 0):
+                popularity[row] /= 2
             if step.weight > 0 and squares[step.item_row, _TARGET] == 0:
                 squares[step.item_row, _TARGET] = squares[step.item_row, _SOURCE] = _FIRST_SQUARES
                 for place in range(WIDTH):
@@ -82,6 +93,28 @@ class TopicFactorArrays(NamedTuple):
                 squares[row, _SOURCE] += share * share * size
                 stride = self.rate * share / np.sqrt(squares[row, _SOURCE] + 1e-3)
                 store(offsets, (row, 0), _factor(offsets, row) + stride * pull)
+
+    @kernel
+    def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
+        """The other signals find what lies near the history. Where a filter bars much of that, this one searches."""
+        factors, offsets, popularity, history = self.factors, self.offsets, self.popularity, query.history
+        profile, whole, barred = spread(0, WIDTH), 0.0, 0.0
+        for index in range(len(history) if len(selection.mask) else 0):
+            share = _scale(len(history)) * query.strengths[index] * (_SHORT_TERM[index] + _LONG_TERM[index])
+            profile += share * _source(factors, offsets, history[index])
+            whole, barred = whole + share, barred + share * (not selection.mask[history[index]])
+        if barred <= _MUCH_BARRED * whole:
+            return np.empty(0, np.int32)
+        rows = _most_popular(popularity, selection.rows)
+        logits = np.empty(len(rows), np.float32)
+        for place in range(len(rows)):
+            prefetch(factors, wide(rows[min(place + 12, len(rows) - 1)]) * WIDTH)
+            prefetch(factors, wide(rows[min(place + 12, len(rows) - 1)]) * WIDTH + WIDTH // 2)
+            row = np.uint32(rows[place])
+            logits[place] = total(profile * _factor(factors, row)) + _LN_2 * rough_log2(popularity[row] + ONE / 2)
+        for place in range(len(rows)):
+            logits[place] = rough_exp(min(max(logits[place], np.float32(-60)), np.float32(60)))
+        return roughly_best(logits, rows, int(_SEARCH_WIDTHS * width * barred / whole))
 
     @kernel
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
@@ -127,16 +160,17 @@ class TopicFactor(Signal):
         "response to lists": 0.0,
     }
     monotone = tuple(priors)[:-1]
-    per_item = saved = ("factors", "offsets", "squares")
+    per_item = saved = ("factors", "offsets", "popularity", "squares")
     uses_text = True
 
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
         self.factors, self.offsets = np.zeros((0, WIDTH), np.float32), np.zeros((0, WIDTH), np.float32)
-        self.squares = np.zeros((0, 2), np.float32)
+        self.popularity, self.squares = np.zeros(0, np.float32), np.zeros((0, 2), np.float32)
 
     def arrays(self) -> TopicFactorArrays:
-        return TopicFactorArrays(self.factors, self.offsets, self.squares, self._params.factor_rate, self._config.seed)
+        learned = self.factors, self.offsets, self.popularity, self.squares
+        return TopicFactorArrays(*learned, self._params.factor_rate, self._config.seed)
 
     def negatives(self) -> tuple[int, int]:
         return _NEGATIVES
@@ -145,6 +179,25 @@ class TopicFactor(Signal):
         for start in range(0, len(mixture), WIDTH):
             change = mixture[start : start + WIDTH] - previous[start : start + WIDTH]
             self.factors[item_row, : len(change)] += change
+
+
+@inline
+def _most_popular(popularity: Floats, rows: Rows) -> Rows:
+    """No more than `_MOST_SEARCHED` of them. A sample tells how popular they must be."""
+    if len(rows) <= _MOST_SEARCHED:
+        return rows
+    stride = len(rows) // _SAMPLE
+    sample, places = np.empty(_SAMPLE, np.float32), np.empty(_SAMPLE, np.int32)
+    for place in range(_SAMPLE):
+        sample[place], places[place] = popularity[rows[place * stride]], place
+    least = np.float32(np.inf)
+    for place in roughly_best(sample, places, max(_SAMPLE * _MOST_SEARCHED // len(rows), 1)):
+        least = min(least, sample[place])
+    kept, count = np.empty(len(rows), np.int32), 0
+    for place in range(len(rows) - 1, -1, -1):  # the newest first, since ties may bring too many
+        kept[np.uint32(count)] = rows[place]
+        count += popularity[np.uint32(rows[place])] >= least
+    return kept[: min(count, _MOST_SEARCHED * 3 // 2)]
 
 
 @inline

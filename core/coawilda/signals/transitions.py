@@ -26,7 +26,7 @@ _MOST_COUNT = 32767
 _WINDOW = 4
 _DEPTH = 5  # of the history that a list looks at
 _FADE = 0.7  # per step back in it
-_DAMPING = 0.8
+_DAMPING = np.float32(0.8)
 _FULL = 2.0**13  # an item with this many events halves its counts, so that they fit and old ones can be overtaken
 
 
@@ -75,7 +75,7 @@ class TransitionArrays(NamedTuple):
         clear(self.sums)
         for index in range(min(len(query.history), _DEPTH)):
             row = query.history[index]
-            damping = (25 / (events[row] + 5)) ** _DAMPING  # towards the chance of each next item
+            damping = np.float32(25 / (events[row] + 5)) ** _DAMPING  # towards the chance of each next item
             scale, span = damping * _FADE ** max(index - 1, 0) * min(query.strengths[index], 1), spans[row]
             scales = vector_of(0, 0, 0, scale) if index else vector_of(scale, scale, scale, 0)
             for place in range(span.start, span.start + span.length):

@@ -99,7 +99,7 @@ def test_a_monotone_feature_keeps_its_direction_whatever_the_examples_say():
         liked = np.abs(points(seed, 1)) * np.array([[1], [-1], [1], [1], [1], [1], [1]], "f4")
         differentiate(network, np.hstack([liked, -liked] * 2), np.array([1, -1], "f4"))
         step(network, np.zeros(WIDTH, "f4"))
-    before = by_numpy(network[SERVING], points(0, 200))
+    before = by_numpy(network[SERVING], points(0, 200).astype(np.float64))
     rises = [by_numpy(network[SERVING], points(0, 200) + change[:, None]) - before for change in np.eye(WIDTH)]
     assert rises[0].min() >= 0 >= rises[1].max()
     assert rises[2].max() < 0
