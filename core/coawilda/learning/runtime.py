@@ -11,9 +11,11 @@ from coawilda.kernels.arrays import Array, Rows, grown
 from coawilda.kernels.interfaces import Examples, compiled, interpreted
 from coawilda.kernels.structs import CompilePlan, Structs
 from coawilda.learning.adapters import ModelScorer, ModelTrainer, TrendingScorer
+from coawilda.learning.factor_loop import FactorArrays
 from coawilda.learning.learner import Learner
 from coawilda.learning.loop import Tables, Trainer, compiled_learn_touches, compiled_top_items, learn_touches
-from coawilda.pipeline.pipeline import Scored, Scorer, top_items
+from coawilda.models.factor import Factor
+from coawilda.pipeline.pipeline import Scored, Scorer, scorer_examples, top_items
 from coawilda.pipeline.query import Request
 from coawilda.ranking.blend import Blend
 from coawilda.steps import STEP
@@ -49,9 +51,19 @@ class Runtime:
         tables = Tables(share(self.facts.arrays()), *learned, self._closed, self._showings, self._steps)
         return share(tables) if self.is_compiled else tables
 
+    @cached_property
+    def _factor_tables(self) -> Tables | None:
+        model, trending, share = self.learner.model, self.learner.trending.arrays(), self._structs.of
+        if not (isinstance(model, Factor) and (arrays := model.online_arrays())):
+            return None
+        state = FactorArrays(*arrays, trending.counts, trending.half_life, self.facts.clock)
+        scorer = compiled(Scorer, share(state, "scorer"), scorer_examples)
+        return share(self.tables._replace(scorer=scorer, trainer=compiled(Trainer, share(state, "trainer"), _examples)))
+
     def refresh(self) -> None:
         """Call after anything that may have replaced an array."""
         vars(self).pop("tables", None)
+        vars(self).pop("_factor_tables", None)
 
     def reserve(self, spare_rows: int = _SPARE_ROWS) -> None:
         """Make room for every id that there is, and some more."""
@@ -73,8 +85,8 @@ class Runtime:
         if len(touches) > self._touch_room:
             self._make_room()
         self._touch_room -= len(touches)
-        if self.is_compiled:
-            return compiled_learn_touches(self.tables, touches, received, depths, ranks)
+        if (tables := self.tables if self.is_compiled else self._factor_tables) is not None:
+            return compiled_learn_touches(tables, touches, received, depths, ranks)
         with np.errstate(over="ignore"):  # hashes overflow on purpose
             return learn_touches(self.tables, touches, received, depths, ranks)
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from coawilda.kernels.arrays import NO_ROWS, Floats, Rows, Table
-from coawilda.kernels.jit import kernel
 from coawilda.models.base import Model
 from coawilda.steps import STRANGER, Query, Steps
 
@@ -12,16 +11,9 @@ _LIMIT = float(np.finfo(np.float32).max) / 16  # leaves room to add and average
 
 def teach(model: Model, steps: Steps) -> None:
     """Models hear nothing of likings that are taken back."""
-    if count := _count_positive(steps):
-        model.learn(steps if count == len(steps) else steps[steps["weight"] >= 0])
-
-
-@kernel
-def _count_positive(steps: Steps) -> int:
-    count = 0
-    for step in steps:
-        count += step.weight >= 0
-    return count
+    is_liking = steps["weight"] >= 0
+    if count := np.count_nonzero(is_liking):
+        model.learn(steps if count == len(steps) else steps[is_liking])
 
 
 def scores_by(model: Model, query: Query, candidates: Rows) -> Floats:

@@ -40,6 +40,10 @@ class Factor(Replaying):
     def negatives(self) -> tuple[int, int]:
         return self._params.negatives, 0
 
+    def online_arrays(self) -> tuple[Floats, Floats, Array] | None:
+        """What `learn_online` takes, unless there is more to this model than that."""
+        return (self.users, self.items, self._descent) if type(self) is Factor and not self._replays else None
+
     def learn(self, steps: Steps) -> None:
         self._check(steps)
         if self._replays:

@@ -60,7 +60,7 @@ def count_steps(trending: TrendingArrays, steps: Steps) -> None:
 
 
 @kernel
-def _scores(counts: Array, now: float, half_life: float, candidates: Rows) -> Floats:
+def trending_scores(counts: Array, now: float, half_life: float, candidates: Rows) -> Floats:
     scores = np.empty(len(candidates), np.float32)
     for place in range(len(candidates)):
         count = counts[np.uint32(candidates[place])]
@@ -106,7 +106,7 @@ class Trending(Model):
         return rows[scores > scores[-1]] if len(rows) else rows
 
     def score(self, query: Query, candidates: Rows) -> Floats:
-        return _scores(self.counts, query.now, self._half_life, checked_rows(candidates, len(self.counts)))
+        return trending_scores(self.counts, query.now, self._half_life, checked_rows(candidates, len(self.counts)))
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)

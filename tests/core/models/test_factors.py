@@ -5,6 +5,7 @@ import pytest
 
 from coawilda import Interaction, Item, Recommender
 from coawilda.events import UserMerge
+from coawilda.models.factor import Factor
 from coawilda.models.parts.factors import products
 from coawilda.models.parts.tables import table
 from tests.core.models.streams import group_of, item_row, model_of, planted, scores_of, trained, user_row
@@ -87,6 +88,23 @@ def test_a_step_descends_the_weighted_squared_error(name, params, kind, weight):
 
 def test_the_highest_rate_does_not_diverge():
     assert np.abs(model_of(trained("factor", planted(), rate=1, penalty=0)).items).max() < 3
+
+
+class InterpretedFactor(Factor):
+    pass
+
+
+def test_the_compiled_loop_tests_and_learns_as_the_interpreted_one_does():
+    chance = np.random.default_rng(0)
+    events = [
+        Interaction(f"u{chance.integers(1 + n // 10)}", f"i{chance.zipf(1.3) % 700}", START + 60 * n, kind)
+        for n, kind in enumerate(chance.choice(["view", "purchase", "dislike"], 3000, p=[0.8, 0.1, 0.1]).tolist())
+    ]
+    both = [Recommender(name) for name in ("factor", f"{__name__}:InterpretedFactor")]
+    ranks = [each.test_then_apply(events, np.arange(len(events)), 20) for each in both]
+    assert np.count_nonzero(ranks[0]) > 300
+    np.testing.assert_array_equal(*ranks)
+    np.testing.assert_array_equal(*(model_of(each).items for each in both))
 
 
 def test_replays_learn_more_from_a_short_stream():

@@ -83,20 +83,20 @@ def products(users: Floats, user_row: int, items: Floats, candidates: Rows) -> F
     if users.shape[1] != items.shape[1]:
         raise ValueError(f"factors of {users.shape[1]} and {items.shape[1]} elements have no product")
     scores = np.empty(len(candidates), np.float32)
-    _products(users, checked_row(user_row, len(users)), items, checked_rows(candidates, len(items)), scores)
+    fill_products(users, checked_row(user_row, len(users)), items, checked_rows(candidates, len(items)), scores)
     return scores
 
 
 @kernel
-def _products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
+def fill_products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
     if users.shape[1] == items.shape[1] == _USUAL_WIDTH:  # the same loop, which the compiler can now unroll
-        _fill_products(users, user_row, items, candidates, scores)
+        _multiply(users, user_row, items, candidates, scores)
     else:
-        _fill_products(users, user_row, items, candidates, scores)
+        _multiply(users, user_row, items, candidates, scores)
 
 
 @inline
-def _fill_products(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
+def _multiply(users: Floats, user_row: int, items: Floats, candidates: Rows, scores: Floats) -> None:
     for place in range(len(candidates)):
         scores[place] = row_dot(users, user_row, items, candidates[place])
 
