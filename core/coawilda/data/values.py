@@ -43,6 +43,8 @@ def to_number(value: object, name: str) -> float:
 
 def to_seconds(value: object) -> float:
     """Unix seconds from Unix seconds, Unix milliseconds, a date, a datetime or ISO 8601 (UTC if it has no zone)."""
+    if (type(value) is float or type(value) is int) and 1e8 <= value < MILLISECONDS_FROM:  # by far the commonest
+        return float(value)
     moment = value if isinstance(value, float) else _moment(value)
     if isinstance(moment, datetime):
         seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

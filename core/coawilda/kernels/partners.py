@@ -44,6 +44,9 @@ def strengthen(partners: Lists, pairs: Array, totals: Floats, most: int, blank: 
     up to `2 * most` of the room that was made.
     """
     spans, slots, index = partners.spans, partners.values, 0
+    for pair in pairs:
+        span = spans[np.uint32(pair.row)]
+        prefetch(slots, span.start + _bucket(pair.partner, span.length))
     while index < len(pairs):
         pair = pairs[index]
         span = spans[np.uint32(pair.row)]
