@@ -9,15 +9,16 @@ from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import random_unit, scramble, softmax
 from coawilda.kernels.structs import struct
 from coawilda.ranking.network import LEARNING, activities_of, add_gradient, add_scores, descend, move_means, slope_at
+from coawilda.steps import PAUSE
 
-# Examples are drawn apart for visitors who arrive and for those in a session. Otherwise the far more numerous
-# second kind would decide the lists of the first.
-ARRIVING, IN_SESSION = range(2)
+# Examples are drawn apart for visitors who arrive, for those in a session, and for those in one who have had only an
+# item or two, as with a guest's cart. Otherwise the most numerous kind would decide the lists of the others.
+ARRIVING, IN_SESSION, BARELY_KNOWN = range(3)
 PROGRESS = record_type(
-    [("examples", "i8"), ("turns", "i8", (2,)), ("hits", "i8", (2,)), ("waits", "i8", (2,)), ("repeats", "f8")]
+    [("examples", "i8"), ("turns", "i8", (3,)), ("hits", "i8", (3,)), ("waits", "i8", (3,)), ("repeats", "f8")]
 )
 
-_FIRST_EXAMPLES = 1100  # after these, the gap between examples grows with the square of their number
+_FIRST_EXAMPLES = 1000  # after these, the gap between examples grows with the square of their number
 _CLOSED_LOOP_EFFORT = 4
 _CENTRED_EXAMPLES = 1000
 _AVERAGED_EXAMPLES = 1000  # that the served weights are a mean over, so that no list hangs on the last few
@@ -34,6 +35,13 @@ class ChoiceModel(NamedTuple):
     influence: Floats  # the running mean of how far each feature lifts the items that get chosen
     rate: float
     widest_gap: int
+
+
+@inline
+def kind_of(seen: Array, now: float) -> int:
+    if len(seen) == 0 or now - seen[-1].time >= PAUSE:
+        return ARRIVING
+    return IN_SESSION if len(seen) > 2 else BARELY_KNOWN
 
 
 @inline
@@ -61,7 +69,7 @@ def wants_seen(model: ChoiceModel, is_repeat: bool) -> bool:
     The answer never depends on the example's own choice, which only counts for later ones.
     """
     progress = model.progress[0]
-    turns = progress.turns[ARRIVING] + progress.turns[IN_SESSION]
+    turns = progress.turns[ARRIVING] + progress.turns[IN_SESSION] + progress.turns[BARELY_KNOWN]
     is_wanted = random_unit(turns, 1) < max(10 * progress.repeats, _FEWEST_WITH_SEEN)
     progress.repeats += (is_repeat - progress.repeats) / min(turns, 1000)
     return bool(is_wanted)

@@ -18,7 +18,7 @@ from coawilda.kernels.top_k import place_of_row
 from coawilda.pipeline.pipeline import Scorer, short_list
 from coawilda.pipeline.query import context_of, query_for, query_of, request_before
 from coawilda.ranking.baseline import classes_of, count_click, count_impression, user_factor
-from coawilda.ranking.choices import ARRIVING, IN_SESSION, is_due, train_on_choice, wants_seen
+from coawilda.ranking.choices import is_due, kind_of, train_on_choice, wants_seen
 from coawilda.ranking.clicks import (
     CLICKED,
     EARLY,
@@ -33,7 +33,7 @@ from coawilda.ranking.clicks import (
 )
 from coawilda.ranking.exploration import count_choice, count_foresight, draw_key, loop_closure
 from coawilda.ranking.scoring import BlendScorer, describe
-from coawilda.steps import OUTCOME, PAUSE, Outcomes, Query, Steps
+from coawilda.steps import OUTCOME, Outcomes, Query, Steps
 
 LONGEST_LIST = 128
 _LIST_LENGTH = 10  # of the list whose candidates an example is chosen among
@@ -98,7 +98,7 @@ def _train_on_liking(
         return
     if showing_behind(values_of(facts.exposures.shown, touch.user_row), touch.item_row, time) >= 0:
         return  # it was chosen from a list, which trains the other ranker
-    kind = IN_SESSION if len(seen) and facts.clock[0].present - seen[-1].time < PAUSE else ARRIVING
+    kind = kind_of(seen, facts.clock[0].present)
     may_be_early = facts.totals[0].impressions > 0 and is_sampled(rankers.clicks, touch.user_row)
     is_example = is_due(rankers.choices, kind, loop_closure(rankers.exploration.loop))
     if not (is_example or may_be_early):
