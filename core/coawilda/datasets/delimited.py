@@ -101,7 +101,7 @@ def _scan(database: Database, path: Path, dialect: Dialect, escape: str) -> Tabl
         raise InputError(f"a quote is opened in about row {database.count(source):,} and never closed")
     columns = {name: f"c{dialect.columns.index(name)}" for name in dialect.columns if name}
     skipped = [rows_with(count, _REJECTIONS[kind], shown(line.strip())) for kind, count, line, _ in errors]
-    return Table(dialect.name, source, columns, "fault", skipped, typed=False)
+    return Table(database, dialect.name, source, columns, "fault", skipped, typed=False)
 
 
 def _cells(line: str, separator: str) -> list[str]:

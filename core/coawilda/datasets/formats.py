@@ -87,7 +87,7 @@ def _typed_table(database: Database, format_name: str, source: str) -> Table:
             "TIMESTAMP WITH TIME ZONE": f"make_timestamp(epoch_us({value}))",  # far faster than through the calendar
         }
         columns[name] = f"nullif({conversions.get(sql_type, value)}::VARCHAR, '')"
-    return Table(format_name, source, columns)
+    return Table(database, format_name, source, columns)
 
 
 def _open_sheets(database: Database, book: CalamineWorkbook, options: ReadOptions) -> Iterator[Table]:
@@ -139,4 +139,4 @@ def _load_json(database: Database, path: Path, is_array: bool) -> Table:
     if not database.count(f"{source} WHERE json <> '{{}}'"):
         raise InputError("no line holds a whole JSON object; write one object a line, or an array of them")
     fault = "CASE WHEN json IS NULL THEN 'no valid JSON object' END"
-    return Table("JSON" if is_array else "JSON Lines", source, {"": "json"}, fault)
+    return Table(database, "JSON" if is_array else "JSON Lines", source, {"": "json"}, fault)

@@ -25,11 +25,11 @@ class InteractionRows(Rows):
     kind, ids = "interactions", ("user", "item")
 
     def _interpret(self, table: Table, fields: Fields, values: dict[str, str]) -> None:
-        if "item" in fields and self._share(table, name := fields["item"][0], _MANY_IDS) > 0.5:
+        if "item" in fields and table.share(name := fields["item"][0], _MANY_IDS) > 0.5:
             raise InputError(f"column {shown(name)} holds lists or labelled ids; write one plain item id in each row")
         unused = [name for name in table.columns if [name] not in fields.values()][:100]
         for name in () if "time" in fields or "time" in self._chosen else unused:
-            if self._share(table, name, _TIME) > 0.5:  # the file's order would be a silent guess
+            if table.share(name, _TIME) > 0.5:  # the file's order would be a silent guess
                 choices = f"--time-column {shown(name)}, or keep the file's order with --time-column none"
                 raise InputError(f"column {shown(name)} seems to hold times; use it with {choices}")
         if "price" in fields and "." in fields.get("value", [""])[0]:
@@ -117,7 +117,7 @@ class InteractionRows(Rows):
             QUALIFY row_number() OVER (PARTITION BY item ORDER BY coalesce(title, text) IS NULL, uses DESC, first) = 1
             ORDER BY md5(item)"""  # the order of first use would tell a model which items come next
         )
-        catalogue.add("", Table("", source, {name: name for name in ("item", *DESCRIPTIONS)}))
+        catalogue.add("", Table(self._database, "", source, {name: name for name in ("item", *DESCRIPTIONS)}))
         catalogue.sort()
         catalogue.notes, catalogue.fields = [], set()  # no file of items was read
         self.say(True, "the same rows describe the items, which are placed first")

@@ -17,7 +17,6 @@ from coawilda.datasets.files import ITEM_FILES, files_in, is_named, sort_sources
 from coawilda.datasets.formats import open_file, open_frame
 from coawilda.datasets.interactions import InteractionRows
 from coawilda.datasets.items import ItemRows
-from coawilda.datasets.nested import flatten
 from coawilda.datasets.options import ReadOptions
 from coawilda.datasets.stream import Stream, place_in_time
 from coawilda.datasets.table import Table
@@ -43,7 +42,7 @@ def read_stream(
     for sources, rows in ((catalogues, catalogue), (logs, log), (unsorted, None)):
         for name, table in _tables(database, sources, options):
             with _naming(name):
-                flatten(database, table)
+                table.flatten()
                 names += [column for column in table.columns if column not in names]
                 # A file that came with no flag holds interactions, unless it is plainly a catalogue.
                 is_items = is_named(Path(name), "|".join(ITEM_FILES)) or among(table.columns, _ONLY_OF_ITEMS)

@@ -41,7 +41,7 @@ class Rows:
 
     def add(self, name: str, table: Table) -> None:
         def fits(field: str, column: str) -> bool:
-            return field not in _SHAPES or self._share(table, column, _SHAPES[field], if_empty=1) > 0.5
+            return field not in _SHAPES or table.share(column, _SHAPES[field], if_empty=1) > 0.5
 
         fields = match(self._usual, table.columns, self._chosen, fits)
         for field in (field for field in self.ids if not fields.keys() & {field, f"{field}_ids"}):
@@ -49,7 +49,7 @@ class Rows:
             raise InputError(f"no column of {field} ids among {listed(table.columns)}; {hint}")
         values = {field: f"({self._value(table, field, names)})::VARCHAR" for field, names in fields.items()}
         numbers = [field for field in fields if field in ("rating", "quantity", "price", "value", "stock")]
-        mark = "." if any(self._share(table, fields[field][0], r"\d,\d\d?\b") for field in numbers) else ","
+        mark = "." if any(table.share(fields[field][0], r"\d,\d\d?\b") for field in numbers) else ","
         values |= {field: f"plain_number({values[field]}, '{mark}')" for field in numbers}
         self._interpret(table, fields, values)
         values |= {"fault": f"({table.fault})::VARCHAR", "file": str(len(self._files)), "data_row": "_row"}
@@ -85,23 +85,17 @@ class Rows:
             return f"to_json(flatten([{', '.join(self._categories(table, name) for name in names)}]))"
         if field == "time" and len(texts) == 2 and "." not in names[0]:
             value = f"date_and_time({texts[0]}, {texts[1]})"
-        if field in self.ids and self._share(table, names[0], r"^-?\d\.\d{16}e\+\d+$"):
+        if field in self.ids and table.share(names[0], r"^-?\d\.\d{16}e\+\d+$"):
             raise InputError(f"column {names[0]!r} holds ids as floats too large to keep every digit; save it as text")
-        is_name = field in self.ids and (table.typed or self._share(table, names[0], r"[^-\d.]") > 0.5)
+        is_name = field in self.ids and (table.typed or table.share(names[0], r"[^-\d.]") > 0.5)
         return value if is_name or field == "title" else f"present({value})"  # among names, NA may be one
 
     def _categories(self, table: Table, name: str) -> str:
         """A column that is named in the singular, or that has bars, may hold a name such as `Food, Drink`."""
-        marks = "[,|]" if re.search(r"(?i)s\W*$|_seq$", name) and not self._share(table, name, r"\|") else r"\|"
-        is_spaced = name.endswith(":token_seq") and not self._share(table, name, "[,|]")
+        marks = "[,|]" if re.search(r"(?i)s\W*$|_seq$", name) and not table.share(name, r"\|") else r"\|"
+        is_spaced = name.endswith(":token_seq") and not table.share(name, "[,|]")
         names = rf"replace(nullif({table.columns[name]}, '(not set)'), '\,', chr(31))"  # WooCommerce escapes commas
         return f"to_list({names}, '{' ' if is_spaced else marks}')"
-
-    def _share(self, table: Table, name: str, pattern: str, if_empty: float = 0) -> float:
-        """The share of a column's first values that match a pattern."""
-        sample = f"SELECT {table.columns[name]} AS cell FROM {table.rows} WHERE present(cell) NOTNULL LIMIT 2000"
-        share = f"coalesce(avg(regexp_matches(cell, {literal(pattern)})::INT), {if_empty})"
-        return float(self._database.row(f"SELECT {share} FROM ({sample})")[0])
 
     def _check(self) -> None:
         for (form, columns, unused), (first, *more) in self._layouts.items():

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from coawilda.datasets import database
 from coawilda.datasets.reader import read_stream
 from coawilda.datasets.stream import Stream
 from coawilda.errors import InputError
@@ -91,3 +92,10 @@ def test_a_file_that_is_not_what_its_name_says(read, name, message):
 def test_something_that_is_no_frame():
     with pytest.raises(InputError, match="a path or a data frame"):
         Stream.from_frames(42)
+
+
+def test_json_is_surveyed_in_bounded_memory(read, monkeypatch):
+    monkeypatch.setitem(database._SETTINGS, "memory_limit", "200MB")
+    content = '{"user": "u", "item": "a", "seen": [1, 2, 3, 4, 5, 6, 7, 8]}\n' * 150_000
+    stream = read(content + '{"user": "u", "item": "a", "type": "like"}', "log.jsonl")
+    assert "types: 'view', 'like'" in stream.describe()
