@@ -13,31 +13,33 @@ _DATA = r"(?!readme|licen[cs]e).*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|pq|xls
 _INTERACTIONS = (r"interactions([-_. ].*)?", r"u\.data", r"ratings?\..*", r".*\.inter", r"(events|feedback)([-_. ].*)?")
 ITEM_FILES = (r"items\..*", r".*\.item", r"movies?\..*", r"(items|products|articles|catalog(ue)?|wc-product)[-_. ].*")
 
+Sources = list[tuple[Any, list[Path]]]  # each path, glob or frame; with a folder, its entries to read, if not all
 
-def sort_sources(source: Any, interactions: Any, items: Any) -> tuple[list[Any], list[Any], list[Any], list[str]]:
+
+def sort_sources(source: Any, interactions: Any, items: Any) -> tuple[Sources, Sources, Sources, list[str]]:
     """The sources of interactions, those of items, those that may be either, and the names of files left unread."""
-    logs, catalogues, unsorted, unread = [], [], list[Any](), []
+    logs, catalogues, unsorted, unread = Sources(), Sources(), Sources(), []
     for given, named_logs, named_items, rest in _with_entries(interactions):
-        logs += (named_items and named_logs + rest) or [given]
+        logs += [(given, named_items and named_logs + rest)]
     for given, named_logs, named_items, rest in _with_entries(items):
-        catalogues += (named_logs and named_items + rest) or [given]
+        catalogues += [(given, named_logs and named_items + rest)]
     for given, named_logs, named_items, rest in _with_entries(source):
-        logs += named_logs if interactions is None else []
-        catalogues += named_items if items is None else []
+        logs += [(given, named_logs)] if named_logs and interactions is None else []
+        catalogues += [(given, named_items)] if named_items and items is None else []
         if named_logs or (interactions is not None and given.is_dir()):
             unread += [entry.name for entry in rest]
-        else:
-            unsorted += rest if named_items else [given]
+        elif rest or not named_items:
+            unsorted += [(given, named_items and rest)]
     if not logs + catalogues + unsorted:
         raise InputError("give a SOURCE, or files with --interactions and --items")
     return logs, catalogues, unsorted, unread
 
 
-def files_in(source: Path) -> list[tuple[Path, dict[str, str]]]:
+def files_in(source: Path, entries: list[Path]) -> list[tuple[Path, dict[str, str]]]:
     """A file, the data files under a folder, or a glob's matches; each with its `type=like` folders below `source`."""
     root = next(path for path in (source, *source.parents) if path.exists())
     found = []
-    for match in [source] if source == root else sorted(root.glob(str(source.relative_to(root)))):
+    for match in (entries or [source]) if source == root else sorted(root.glob(str(source.relative_to(root)))):
         for path in sorted(path for path in match.rglob("*") if is_named(path, _DATA)) if match.is_dir() else [match]:
             parts = path.relative_to(root).parts  # Spark, macOS and Excel leave files of their own beside the data
             is_data = path.is_file() and path.stat().st_size and not any(part[0] in "_.~" for part in parts)

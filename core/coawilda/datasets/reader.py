@@ -13,7 +13,7 @@ from python_calamine import CalamineError
 from coawilda.data.messages import listed, shown
 from coawilda.datasets.columns import DESCRIPTIONS, INTERACTIONS, ITEMS, among, chosen_columns, flag, match
 from coawilda.datasets.database import Database, literal
-from coawilda.datasets.files import ITEM_FILES, files_in, is_named, sort_sources
+from coawilda.datasets.files import ITEM_FILES, Sources, files_in, is_named, sort_sources
 from coawilda.datasets.formats import open_file, open_frame
 from coawilda.datasets.interactions import InteractionRows
 from coawilda.datasets.items import ItemRows
@@ -70,12 +70,12 @@ def read_stream(
     )
 
 
-def _tables(database: Database, sources: list[object], options: ReadOptions) -> Iterator[tuple[str, Table]]:
+def _tables(database: Database, sources: Sources, options: ReadOptions) -> Iterator[tuple[str, Table]]:
     files: dict[Path, tuple[Path, dict[str, str]]] = {}  # one that is named twice is read once
-    for source in sources:
+    for source, entries in sources:
         if isinstance(source, Path):
             with _naming(str(source)):
-                files |= {file[0].resolve(): file for file in files_in(source)}
+                files |= {file[0].resolve(): file for file in files_in(source, entries)}
         else:
             yield "a data frame", open_frame(database, source)
     for path, partitions in files.values():

@@ -81,3 +81,12 @@ def test_a_flag_leaves_out_a_folders_files_of_the_other_kind(write, tmp_path):
     write("interactions.csv", "user_id,item_id\nann,a\n")
     assert [(item.title, item.attributes) for item in read_stream(items=tmp_path)] == [("Mug", None)]
     assert list(read_stream(interactions=tmp_path)) == [Interaction("ann", "a")]
+
+
+def test_partitions_beside_a_catalogue(write, tmp_path):
+    write("items.csv", "item_id\na\n")
+    write("type=dislike/part-0.csv", "user_id,item_id\nann,a\n")
+    write("images/a.png", "")
+    write("~$orders.xlsx", "Excel's lock")
+    for stream in (read_stream(tmp_path), read_stream(interactions=tmp_path)):
+        assert list(stream)[-1] == Interaction("ann", "a", type="dislike")
