@@ -56,7 +56,7 @@ def open_file(database: Database, path: Path, options: ReadOptions) -> Iterator[
             try:
                 with io.TextIOWrapper(file, encoding) as text:
                     yield _open_text(database, text, path, options)
-            except (UnicodeError, LookupError):
+            except UnicodeError:
                 examples = "--encoding cp1252 for Excel's CSV or --encoding utf-16 for its Unicode text"
                 raise InputError(f"not {shown(encoding)} text; name its encoding, such as {examples}") from None
 

@@ -91,6 +91,6 @@ def _tables(database: Database, sources: Sources, options: ReadOptions) -> Itera
 def _naming(name: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, duckdb.Error, OSError, EOFError, zlib.error, CalamineError) as error:
+    except (ValueError, LookupError, duckdb.Error, OSError, EOFError, zlib.error, CalamineError) as error:
         cause = str(error).partition("\n")[0].removeprefix("Invalid Input Error: ")
         raise InputError(f"{name}: {'' if isinstance(error, InputError) else 'cannot be read: '}{cause}") from None

@@ -160,5 +160,5 @@ def test_recbole(write, tmp_path):
 
 
 def test_an_unknown_encoding_is_named(read):
-    with pytest.raises(InputError, match="not 'ansi-x' text; name its encoding"):
+    with pytest.raises(InputError, match="unknown encoding: ansi-x"):
         read(CLEAN, encoding="ansi-x")
