@@ -10,10 +10,11 @@ CREATE MACRO trimmed(x) AS nullif(CASE WHEN contains(x, ' ') OR contains(x, chr(
 CREATE MACRO float_text(x, bits) AS CASE WHEN NOT isfinite(x) THEN NULL WHEN abs(x) >= 2 ** bits THEN printf('%.16e', x)
     WHEN x = trunc(x) THEN x::BIGINT::VARCHAR ELSE x::VARCHAR END;
 CREATE MACRO looks_altered(x) AS if(contains(x, '.'), x SIMILAR TO '-?\d+\.0|-?\d\.\d+E\+\d+', present(x) IS NULL);
--- $1,299.00, 1 299,00 EUR, (5) and 5- as plain digits. `mark` is the file's separator of thousands.
-CREATE MACRO plain_number(x, mark) AS regexp_replace(x, '[\p{Sc}\pZ''’]|\b[A-Z]{3}\b', '', 'g')
+-- $1,299.00, 1 299,00 EUR, １２００円, (5) and 5- as plain digits. `mark` is the file's separator of thousands.
+CREATE MACRO plain_number(x, mark) AS CASE WHEN x SIMILAR TO '-?\d+(\.\d\d?)?' THEN x ELSE
+    translate(x, '０１２３４５６７８９．，－', '0123456789.,-').regexp_replace('[\p{Sc}\pZ''’円元]|\b[A-Z]{3}\b', '', 'g')
     .regexp_replace('^\((.*)\)$|^(.*)-$|^−(.*)', '-\1\2\3').regexp_replace('^(-?)0[.,]', '\1,')
-    .regexp_replace('\b[' || mark || '](\d{3})\b', '\1', 'g').replace(',', '.');
+    .regexp_replace('\b[' || mark || '](\d{3})\b', '\1', 'g').replace(',', '.') END;
 CREATE MACRO to_number(x) AS CASE WHEN isfinite(try_cast(x AS DOUBLE)) THEN x::DOUBLE END;
 -- The values in a|b, ["a", "b"] or ['a', 'b'].
 CREATE MACRO to_list(x, marks) AS coalesce(CASE WHEN starts_with(x, '[[') THEN flatten(try_cast(x AS VARCHAR[][]))

@@ -157,6 +157,8 @@ def test_lists_of_labelled_ids_are_refused(read, column):
         ("0.125", "1 000,00 €", 125),
         ("(2)", "0,125", -0.25),
         ("2-", "1'000.125", -2000.25),
+        ("２", "￥１，２００．５", 2401),
+        ("－１", "１２００円", -1200),
     ],
 )
 def test_numbers_as_accountants_write_them(read, quantity, price, value):
