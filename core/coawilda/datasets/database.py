@@ -4,7 +4,7 @@ import itertools
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -75,17 +75,16 @@ class Database:
 
     def columns(self, table: str, rows: int) -> Iterator[list[list[Any]]]:
         """A stored table in order, so many rows at a time, as one list for each column."""
-        for start in range(0, self.count(table), rows):
-            with self.connection.cursor() as cursor:
-                cursor.execute(f"FROM work.{table} WHERE rowid >= {start} AND rowid < {start + rows}")
-                arrays = cursor.fetchnumpy()
-            yield [array.tolist() for array in arrays.values()]
+        with self.connection.cursor() as cursor:
+            total, *counts = cursor.execute(f"SELECT count(*), count(COLUMNS(*)) FROM work.{table}").fetchall()[0]
+            # Most logs leave most fields empty, and NULLs are slow to fetch.
+            filled = ", ".join(f"#{number}" for number, count in enumerate(counts, 1) if count)
+            for start in range(0, total, rows):
+                cursor.execute(f"SELECT {filled} FROM work.{table} WHERE rowid >= {start} AND rowid < {start + rows}")
+                arrays = iter(cursor.fetchnumpy().values())
+                yield [next(arrays).tolist() if count else [None] * min(rows, total - start) for count in counts]
 
 
-def literal(text: object) -> str:
-    """Text as an SQL string."""
-    return "'" + str(text).replace("'", "''") + "'"
-
-
-def one_of(value: str, texts: Iterable[str]) -> str:
-    return f"list_contains([{', '.join(map(literal, texts))}]::VARCHAR[], {value})"
+def literal(value: str | list[str]) -> str:
+    """A text or a list of them in SQL."""
+    return str(duckdb.ConstantExpression(value))

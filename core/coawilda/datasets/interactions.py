@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from coawilda.data.event_types import IMPRESSION, WEIGHTS, Family, meaning_of, undone_by
 from coawilda.data.messages import listed, shown
 from coawilda.datasets.columns import DESCRIPTIONS, Fields, snake_case
-from coawilda.datasets.database import literal, one_of
+from coawilda.datasets.database import literal
 from coawilda.datasets.items import ItemRows
 from coawilda.datasets.rows import Rows
 from coawilda.datasets.table import Table
@@ -79,12 +79,12 @@ class InteractionRows(Rows):
     def _events(self) -> str:
         """SQL for the fields of each `Interaction`. Only a purchase, or its undoing, is worth its price."""
         names = [name for (name,) in self._database.run(f"SELECT DISTINCT type FROM {self.usable}")]
-        sold = one_of("type", [name for name in names if meaning_of(name) == "purchase"])
-        undone = one_of("type", [name for name in names if undone_by(name) == Family.PURCHASE])
-        against = one_of("type", [name for name in names if undone_by(name) or WEIGHTS.get(meaning_of(name), 1) <= 0])
-        returned = f"(to_number(quantity) < 0 AND NOT {against})"
+        sold = literal([name for name in names if meaning_of(name) == "purchase"])
+        undone = literal([name for name in names if undone_by(name) == Family.PURCHASE])
+        against = literal([name for name in names if undone_by(name) or WEIGHTS.get(meaning_of(name), 1) <= 0])
+        returned = f"(to_number(quantity) < 0 AND type NOT IN {against})"
         paid = "round(to_number(price) * coalesce(to_number(quantity), 1), 6)"
-        worth = f"CASE WHEN {returned} OR {undone} THEN -abs({paid}) WHEN {sold} THEN {paid} END"
+        worth = f"CASE WHEN {returned} OR type IN {undone} THEN -abs({paid}) WHEN type IN {sold} THEN {paid} END"
         return rf"""SELECT user, item, seconds, if({returned}, 'return', lower(nfc_normalize(type))) AS name, event_id,
             recommendation_id, NULL AS item_ids, {self._rating()} AS rating,
             coalesce(to_number(value), {worth}) AS value, context, position FROM {self.usable} WHERE item NOTNULL

@@ -3,14 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache, reduce
 from itertools import chain, groupby
 from typing import Any
 from unicodedata import normalize
 
+from msgspec.json import decode
+
 from coawilda.data.attributes import BUILT_IN, MAX_LIST_LENGTH, MAX_STRING_LENGTH
 from coawilda.data.messages import counted
 from coawilda.datasets.columns import Fields, among, snake_case
-from coawilda.datasets.database import literal, one_of
+from coawilda.datasets.database import literal
 from coawilda.datasets.rows import Rows
 from coawilda.datasets.table import Table
 from coawilda.errors import InputError
@@ -85,10 +88,10 @@ class ItemRows(Rows):
         pairs = f"(SELECT DISTINCT * FROM (SELECT unnest(pairs, recursive := true) FROM {self.usable}))"
         types = run(f"SELECT {_TYPE} AS type, key FROM {pairs} GROUP BY key ORDER BY key")
         keys = {kind: [key for found, key in types if found == kind] for kind in (*_READINGS, "too long")}
-        cases = " ".join(f"WHEN {one_of('p.key', keys[kind])} THEN to_json({sql})" for kind, sql in _READINGS.items())
+        cases = " ".join(f"WHEN p.key IN {literal(keys[kind])} THEN to_json({sql})" for kind, sql in _READINGS.items())
         self._sorted = self._database.store_sorted(
-            f"""item, seconds, variant, title, concat_ws(chr(10), teaser, text) AS body, categories, tags, expiry,
-                to_object(metadata), attributes, hidden::BOOL AND parent IS NULL,
+            f"""item, seconds, variant, title, nullif(concat_ws(chr(10), teaser, text), ''), categories, tags, expiry,
+                to_object(metadata), nullif(attributes, '[]'), hidden::BOOL AND parent IS NULL,
                 to_json(map_from_entries([(p.key, CASE {cases} END) FOR p IN pairs])) AS typed""",
             f"{self.usable} JOIN (SELECT item, min(position) AS first FROM {table} GROUP BY item) USING (item)",
             order="seconds, first, position",
@@ -108,17 +111,17 @@ class ItemRows(Rows):
 
 def _item(rows: list[tuple[Any, ...]]) -> Item:
     """Of an item's own rows the last one counts. Its variants, marked in the third column, fill in what that lacks."""
-    own, variants = ([row for row in rows if row[2] == is_variant] for is_variant in (False, True))
-    *columns, hidden, typed = zip(*(own[-1:] + variants if own else variants[-1:]), strict=True)
-    item, seconds, _, title, text, categories, tags, expiry, metadata, given = (
-        next((cell for cell in column if cell not in (None, "", "[]")), None) for column in columns
-    )
-    attributes = _merged([*map(json.loads, typed)]) | json.loads(given or "{}")
+    own, variants = [row for row in rows if not row[2]], [row for row in rows if row[2]]
+    rows = own[-1:] + variants if own else variants[-1:]
+    filled = reduce(lambda old, new: tuple(b if a is None else a for a, b in zip(old, new, strict=True)), rows)
+    item, seconds, _, title, text, categories, tags, expiry, metadata, given, _, _ = filled
+    attributes = _merged([decode(typed) for *_, typed in rows]) | (json.loads(given) if given else {})
     attributes = {name: tuple(v) if isinstance(v, list) else v for name, v in attributes.items() if v is not None}
     described = normalize("NFC", title or ""), normalize("NFC", text or ""), _categories(categories, tags)
-    return Item(str(item), *described, seconds, expiry, any(hidden), metadata, attributes or None)
+    return Item(item, *described, seconds, expiry, any(hidden for *_, hidden, _ in rows), metadata, attributes or None)
 
 
+@lru_cache(4096)
 def _categories(*lists: str | None) -> tuple[str, ...]:
     """`Clothing > Hats` is in each of its levels too."""
     written = (name.replace("\x1f", ",") for names in lists for name in json.loads(names or "[]") if name)

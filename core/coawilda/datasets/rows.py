@@ -82,7 +82,7 @@ class Rows:
         if field == "text":
             return f"nullif(concat_ws(chr(10), {', '.join(texts)}), '')"
         if field in ("categories", "tags"):
-            return f"to_json(flatten([{', '.join(self._categories(table, name) for name in names)}]))"
+            return f"nullif(to_json(flatten([{', '.join(self._categories(table, name) for name in names)}])), '[]')"
         if field == "time" and len(texts) == 2 and "." not in names[0]:
             value = f"date_and_time({texts[0]}, {texts[1]})"
         if field in self.ids and table.share(names[0], r"^-?\d\.\d{16}e\+\d+$"):
