@@ -37,9 +37,7 @@ class InteractionRows(Rows):
         context = [name for name in table.columns if name.startswith("context.")]
         if "context" not in self._chosen and all(name.count(".") == 1 for name in context):
             fields["context"] = context  # as the API takes it; Segment's is nested, and holds addresses
-        if pairs := [
-            f"'{snake_case(n.removeprefix('context.'))}', {table.columns[n]}" for n in fields.get("context", ())
-        ]:
+        if pairs := [f"'{snake_case(n.removeprefix('context.'))}', {table[n]}" for n in fields.get("context", ())]:
             values["context"] = f"json_merge_patch('{{}}', json_object({', '.join(pairs)}))::VARCHAR"
         if "session" in fields:  # session 7 is not user 7
             session = rf"regexp_replace({values.pop('session')}, '^(\d+)$', 'session:\1')"

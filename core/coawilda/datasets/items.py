@@ -45,7 +45,7 @@ class ItemRows(Rows):
 
     def _interpret(self, table: Table, fields: Fields, values: dict[str, str]) -> None:
         def cells(*names: str) -> list[str]:
-            return [table.columns[name] for name in among(table.columns, names)]
+            return [table[name] for name in among(table.columns, names)]
 
         if len(cells("property", "value")) == 2:
             raise InputError("it has a row for each property of an item; pivot it to a column for each")
@@ -63,7 +63,7 @@ class ItemRows(Rows):
         if "attribute" not in self._chosen:
             others = (name for name in table.columns if name not in chain(*fields.values()))
             fields["attribute"] = [name for name in others if not re.search(_NO_ATTRIBUTE, snake_case(name))][:400]
-        named = {snake_case(name)[:200]: f"present({table.columns[name]})" for name in fields.get("attribute", ())}
+        named = {snake_case(name)[:200]: f"present({table[name]})" for name in fields.get("attribute", ())}
         named |= {field: values[field] for field in ("price", "stock", "brand") if field in fields}
         self.fields |= {f"attributes.{name}" for name in named}
         pairs = ", ".join(f"({literal(key)}, {value})" for key, value in named.items())

@@ -52,12 +52,12 @@ class Rows:
         mark = "." if any(table.share(fields[field][0], r"\d,\d\d?\b") for field in numbers) else ","
         values |= {field: f"plain_number({values[field]}, '{mark}')" for field in numbers}
         self._interpret(table, fields, values)
-        values |= {"fault": f"({table.fault})::VARCHAR", "file": str(len(self._files)), "data_row": "_row"}
+        values |= {"fault": "_fault", "file": str(len(self._files)), "data_row": "_row"}
         values["position"] = f"(({self._rows} + _row) << 24) + 2 * _line_number"
         used = list(chain(*fields.values()))
         unused = [column for column in table.columns if column not in used]
-        anything = ", ".join([*(table.columns[column] for column in used + unused[:10]), table.fault])
-        picked = f"SELECT {', '.join(f'{value} AS {field}' for field, value in values.items())} FROM {table.rows}"
+        anything = ", ".join([*(table[column] for column in used + unused[:10]), "_fault"])
+        picked = f"SELECT {', '.join(f'{value} AS {field}' for field, value in values.items())} FROM {table.cells}"
         for field, sql_type, *_ in self._database.run(f"DESCRIBE {picked}") if values.keys() - self.fields else ():
             self._database.run(f"ALTER TABLE {self.table} ADD IF NOT EXISTS {field} {sql_type}")
         self._database.run(f"INSERT INTO {self.table} BY NAME {picked} WHERE coalesce({anything}) NOTNULL")
@@ -77,7 +77,7 @@ class Rows:
         """Adds to `values`, the SQL for each field, what the table's columns mean together."""
 
     def _value(self, table: Table, field: str, names: list[str]) -> str:
-        texts = [f"nullif({table.columns[name]}, '(not set)')" for name in names]  # as GA4 writes
+        texts = [f"nullif({table[name]}, '(not set)')" for name in names]  # as GA4 writes
         value = f"coalesce({', '.join(texts)})"
         if field == "text":
             return f"nullif(concat_ws(chr(10), {', '.join(texts)}), '')"
@@ -94,7 +94,7 @@ class Rows:
         """A column that is named in the singular, or that has bars, may hold a name such as `Food, Drink`."""
         marks = "[,|]" if re.search(r"(?i)s\W*$|_seq$", name) and not table.share(name, r"\|") else r"\|"
         is_spaced = name.endswith(":token_seq") and not table.share(name, "[,|]")
-        names = rf"replace(nullif({table.columns[name]}, '(not set)'), '\,', chr(31))"  # WooCommerce escapes commas
+        names = rf"replace(nullif({table[name]}, '(not set)'), '\,', chr(31))"  # WooCommerce escapes commas
         return f"to_list({names}, '{' ' if is_spaced else marks}')"
 
     def _check(self) -> None:

@@ -26,14 +26,24 @@ class Table:
     lines: str = ""  # SQL for a nested list, such as an order's products, that gives a row for each entry
 
     @property
-    def rows(self) -> str:
+    def _rows(self) -> str:
         """What `columns` select from."""
         lines = f"unnest({self.lines}) AS _line, generate_subscripts({self.lines}, 1)" if self.lines else "1"
         return f"(SELECT *, {lines} AS _line_number FROM (SELECT *, row_number() OVER () AS _row FROM {self.source}))"
 
+    @property
+    def cells(self) -> str:
+        """The rows with each column worked out once. A macro would repeat its SQL, and parse JSON again each time."""
+        cells = ", ".join(f"{value} AS cell_{number}" for number, value in enumerate(self.columns.values()))
+        return f"(SELECT {cells}, ({self.fault})::VARCHAR AS _fault, _row, _line_number FROM {self._rows})"
+
+    def __getitem__(self, name: str) -> str:
+        """What a column is called in `cells`."""
+        return f"cell_{[*self.columns].index(name)}"
+
     def share(self, name: str, pattern: str, if_empty: float = 0) -> float:
         """The share of a column's first values that match a pattern."""
-        sample = f"SELECT {self.columns[name]} AS cell FROM {self.rows} WHERE present(cell) NOTNULL LIMIT 2000"
+        sample = f"SELECT {self.columns[name]} AS cell FROM {self._rows} WHERE present(cell) NOTNULL LIMIT 2000"
         share = f"coalesce(avg(regexp_matches(cell, {literal(pattern)})::INT), {if_empty})"
         return float(self.database.row(f"SELECT {share} FROM ({sample})")[0])
 
