@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -24,16 +24,20 @@ class Table:
     skipped: Sequence[str] = ()  # notes on rows that never reached `source`
     typed: bool = True  # whether the format can tell a missing value from the text NULL
     lines: str = ""  # SQL for a nested list, such as an order's products, that gives a row for each entry
+    paths: dict[str, list[str]] = field(default_factory=dict)  # SQL for each JSON value, and its fields to extract
 
     @property
     def _rows(self) -> str:
         """What `columns` select from."""
         lines = f"unnest({self.lines}) AS _line, generate_subscripts({self.lines}, 1)" if self.lines else "1"
-        return f"(SELECT *, {lines} AS _line_number FROM (SELECT *, row_number() OVER () AS _row FROM {self.source}))"
+        rows = f"SELECT *, {lines} AS _line_number FROM (SELECT *, row_number() OVER () AS _row FROM {self.source})"
+        # Each call parses the JSON again, into memory of its own, so one call extracts all the fields.
+        found = (f"json_extract({root}, {literal(self.paths[root])}) AS _json_{n}" for n, root in enumerate(self.paths))
+        return f"(SELECT *, {', '.join(found)} FROM ({rows}))"
 
     @property
     def cells(self) -> str:
-        """The rows with each column worked out once. A macro would repeat its SQL, and parse JSON again each time."""
+        """The rows with each column worked out once, since a macro repeats the SQL of its argument."""
         cells = ", ".join(f"{value} AS cell_{number}" for number, value in enumerate(self.columns.values()))
         return f"(SELECT {cells}, ({self.fault})::VARCHAR AS _fault, _row, _line_number FROM {self._rows})"
 
@@ -86,7 +90,9 @@ class Table:
                 pair = f"[p FOR p IN json_extract({value}, '$[*]') IF (p ->> 'key') = {literal(key)}][1]"
                 yield f"{name}.{key}", f"list_any_value({pair} ->> '$.value.*')"
         else:
-            text = f"nullif({root} ->> {literal(path or '$')}, '')"
+            self.paths.setdefault(root, []).append(path or "$")
+            value = f"_json_{[*self.paths].index(root)}[{len(self.paths[root])}]"
+            text = f"nullif({value} ->> '$', '')"
             # Integers past 64 bits count as DOUBLE too, but keep their digits.
             is_float = f"json_type({value}) = 'DOUBLE' AND regexp_matches({text}, '[.eN]')"
             number = f"CASE WHEN {is_float} THEN float_text({text}::DOUBLE, 53) ELSE {text} END"

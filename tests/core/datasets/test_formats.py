@@ -99,3 +99,9 @@ def test_json_is_surveyed_in_bounded_memory(read, monkeypatch):
     content = '{"user": "u", "item": "a", "seen": [1, 2, 3, 4, 5, 6, 7, 8]}\n' * 150_000
     stream = read(content + '{"user": "u", "item": "a", "type": "like"}', "log.jsonl")
     assert "types: 'view', 'like'" in stream.describe()
+
+
+def test_wide_json_is_parsed_in_bounded_memory(write):
+    row = {f"size_{number}": number + 0.5 for number in range(60)}
+    stream = read_stream(items=write("items.jsonl", "\n".join(json.dumps({"id": n} | row) for n in range(5000))))
+    assert next(iter(stream)) == Item("0", attributes=row)
