@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from coawilda.data.event_types import IMPRESSION, WEIGHTS, Family, meaning_of, undone_by
 from coawilda.data.messages import listed, shown
 from coawilda.datasets.columns import DESCRIPTIONS, Fields, snake_case
-from coawilda.datasets.database import literal, one_of
+from coawilda.datasets.database import literal
 from coawilda.datasets.items import ItemRows
 from coawilda.datasets.rows import Rows
 from coawilda.datasets.table import Table
@@ -25,11 +25,11 @@ class InteractionRows(Rows):
     kind, ids = "interactions", ("user", "item")
 
     def _interpret(self, table: Table, fields: Fields, values: dict[str, str]) -> None:
-        if "item" in fields and self._share(table, name := fields["item"][0], _MANY_IDS) > 0.5:
+        if "item" in fields and table.share(name := fields["item"][0], _MANY_IDS) > 0.5:
             raise InputError(f"column {shown(name)} holds lists or labelled ids; write one plain item id in each row")
         unused = [name for name in table.columns if [name] not in fields.values()][:100]
         for name in () if "time" in fields or "time" in self._chosen else unused:
-            if self._share(table, name, _TIME) > 0.5:  # the file's order would be a silent guess
+            if table.share(name, _TIME) > 0.5:  # the file's order would be a silent guess
                 choices = f"--time-column {shown(name)}, or keep the file's order with --time-column none"
                 raise InputError(f"column {shown(name)} seems to hold times; use it with {choices}")
         if "price" in fields and "." in fields.get("value", [""])[0]:
@@ -37,9 +37,7 @@ class InteractionRows(Rows):
         context = [name for name in table.columns if name.startswith("context.")]
         if "context" not in self._chosen and all(name.count(".") == 1 for name in context):
             fields["context"] = context  # as the API takes it; Segment's is nested, and holds addresses
-        if pairs := [
-            f"'{snake_case(n.removeprefix('context.'))}', {table.columns[n]}" for n in fields.get("context", ())
-        ]:
+        if pairs := [f"'{snake_case(n.removeprefix('context.'))}', {table[n]}" for n in fields.get("context", ())]:
             values["context"] = f"json_merge_patch('{{}}', json_object({', '.join(pairs)}))::VARCHAR"
         if "session" in fields:  # session 7 is not user 7
             session = rf"regexp_replace({values.pop('session')}, '^(\d+)$', 'session:\1')"
@@ -79,12 +77,12 @@ class InteractionRows(Rows):
     def _events(self) -> str:
         """SQL for the fields of each `Interaction`. Only a purchase, or its undoing, is worth its price."""
         names = [name for (name,) in self._database.run(f"SELECT DISTINCT type FROM {self.usable}")]
-        sold = one_of("type", [name for name in names if meaning_of(name) == "purchase"])
-        undone = one_of("type", [name for name in names if undone_by(name) == Family.PURCHASE])
-        against = one_of("type", [name for name in names if undone_by(name) or WEIGHTS.get(meaning_of(name), 1) <= 0])
-        returned = f"(to_number(quantity) < 0 AND NOT {against})"
+        sold = literal([name for name in names if meaning_of(name) == "purchase"])
+        undone = literal([name for name in names if undone_by(name) == Family.PURCHASE])
+        against = literal([name for name in names if undone_by(name) or WEIGHTS.get(meaning_of(name), 1) <= 0])
+        returned = f"(to_number(quantity) < 0 AND type NOT IN {against})"
         paid = "round(to_number(price) * coalesce(to_number(quantity), 1), 6)"
-        worth = f"CASE WHEN {returned} OR {undone} THEN -abs({paid}) WHEN {sold} THEN {paid} END"
+        worth = f"CASE WHEN {returned} OR type IN {undone} THEN -abs({paid}) WHEN type IN {sold} THEN {paid} END"
         return rf"""SELECT user, item, seconds, if({returned}, 'return', lower(nfc_normalize(type))) AS name, event_id,
             recommendation_id, NULL AS item_ids, {self._rating()} AS rating,
             coalesce(to_number(value), {worth}) AS value, context, position FROM {self.usable} WHERE item NOTNULL
@@ -117,7 +115,7 @@ class InteractionRows(Rows):
             QUALIFY row_number() OVER (PARTITION BY item ORDER BY coalesce(title, text) IS NULL, uses DESC, first) = 1
             ORDER BY md5(item)"""  # the order of first use would tell a model which items come next
         )
-        catalogue.add("", Table("", source, {name: name for name in ("item", *DESCRIPTIONS)}))
+        catalogue.add("", Table(self._database, "", source, {name: name for name in ("item", *DESCRIPTIONS)}))
         catalogue.sort()
         catalogue.notes, catalogue.fields = [], set()  # no file of items was read
         self.say(True, "the same rows describe the items, which are placed first")

@@ -13,11 +13,10 @@ from python_calamine import CalamineError
 from coawilda.data.messages import listed, shown
 from coawilda.datasets.columns import DESCRIPTIONS, INTERACTIONS, ITEMS, among, chosen_columns, flag, match
 from coawilda.datasets.database import Database, literal
-from coawilda.datasets.files import ITEM_FILES, files_in, is_named, sort_sources
+from coawilda.datasets.files import ITEM_FILES, Sources, files_in, is_named, sort_sources
 from coawilda.datasets.formats import open_file, open_frame
 from coawilda.datasets.interactions import InteractionRows
 from coawilda.datasets.items import ItemRows
-from coawilda.datasets.nested import flatten
 from coawilda.datasets.options import ReadOptions
 from coawilda.datasets.stream import Stream, place_in_time
 from coawilda.datasets.table import Table
@@ -43,7 +42,7 @@ def read_stream(
     for sources, rows in ((catalogues, catalogue), (logs, log), (unsorted, None)):
         for name, table in _tables(database, sources, options):
             with _naming(name):
-                flatten(database, table)
+                table.flatten()
                 names += [column for column in table.columns if column not in names]
                 # A file that came with no flag holds interactions, unless it is plainly a catalogue.
                 is_items = is_named(Path(name), "|".join(ITEM_FILES)) or among(table.columns, _ONLY_OF_ITEMS)
@@ -71,12 +70,12 @@ def read_stream(
     )
 
 
-def _tables(database: Database, sources: list[object], options: ReadOptions) -> Iterator[tuple[str, Table]]:
+def _tables(database: Database, sources: Sources, options: ReadOptions) -> Iterator[tuple[str, Table]]:
     files: dict[Path, tuple[Path, dict[str, str]]] = {}  # one that is named twice is read once
-    for source in sources:
+    for source, entries in sources:
         if isinstance(source, Path):
             with _naming(str(source)):
-                files |= {file[0].resolve(): file for file in files_in(source)}
+                files |= {file[0].resolve(): file for file in files_in(source, entries)}
         else:
             yield "a data frame", open_frame(database, source)
     for path, partitions in files.values():
@@ -92,6 +91,6 @@ def _tables(database: Database, sources: list[object], options: ReadOptions) -> 
 def _naming(name: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, duckdb.Error, OSError, EOFError, zlib.error, CalamineError) as error:
+    except (ValueError, LookupError, duckdb.Error, OSError, EOFError, zlib.error, CalamineError) as error:
         cause = str(error).partition("\n")[0].removeprefix("Invalid Input Error: ")
         raise InputError(f"{name}: {'' if isinstance(error, InputError) else 'cannot be read: '}{cause}") from None
