@@ -13,6 +13,7 @@ from coawilda.models.base import Model, Params
 from coawilda.models.registry import build_model, model_class
 from coawilda.models.trending import Trending
 from coawilda.ranking.blend import Blend
+from coawilda.text.titles import with_title_stressed
 from coawilda.topics.awilda import Awilda, Document
 
 
@@ -42,7 +43,8 @@ class Learner:
         if not self._reads_text or not (new_text or set(item.categories) != set(before.categories)):
             return False
         terms = self.topics.tokeniser(f"{item.title}\n{item.text}")
-        self.model.set_terms(row, [*(f"#{name}" for name in item.categories), *terms])
+        words = with_title_stressed(terms, item.title, self.topics.tokeniser)
+        self.model.set_terms(row, [*(f"#{name}" for name in item.categories), *words])
         if new_text and terms:
             self._set_mixtures(self.topics.add(Document(row, item.item_id, terms, time, position)))
         elif new_text:
