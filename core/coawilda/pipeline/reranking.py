@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -160,11 +161,8 @@ class Reranker:
         kept, request = list[Found](), request._replace(length=_DISTINCT_DEPTH * length)
         while True:
             found = self._boosted(request, conjunction((node, Not(taken.filter()))) if kept else node)
-            places: list[int] = []
-            for place, row in enumerate(found.rows.tolist()):
-                if len(places) < length and taken.is_free(row):
-                    taken.take(row)
-                    places.append(place)
+            free = (place for place, row in enumerate(found.rows.tolist()) if taken.take_if_free(row))
+            places = list(islice(free, length))
             kept.append(found.at(places))
             length -= len(places)
             if length == 0 or len(found.rows) < request.length:
@@ -203,9 +201,11 @@ class _Values:
         self._terms: set[Term] = set()
         self._numbers: set[Number] = set()
 
-    def is_free(self, row: int) -> bool:
+    def take_if_free(self, row: int) -> bool:
         taken, values = self._of(row)
-        return taken.isdisjoint(values)
+        if is_free := taken.isdisjoint(values):
+            taken.update(values)
+        return is_free
 
     def take(self, row: int) -> None:
         taken, values = self._of(row)

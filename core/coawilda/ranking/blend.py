@@ -51,6 +51,7 @@ class Blend(Component):
         self.is_compiled = list(self.signals) == list(SIGNALS)
         prior = [weight for signal in self.signals.values() for weight in signal.priors.values()]
         self._bounds = np.cumsum([0, *(len(signal.priors) for signal in self.signals.values())])
+        self._by_signal = np.repeat(np.eye(len(self.signals)), np.diff(self._bounds), axis=1)  # adds up features
         is_echoed = [signal.is_echoed for signal in self.signals.values() for _ in signal.priors]
         self._echoed = np.flatnonzero(is_echoed).astype(np.int32)
         self._features, self._active = np.zeros((len(prior), COLUMNS), np.float32), np.zeros(len(prior) + 1, np.int32)
@@ -87,9 +88,9 @@ class Blend(Component):
 
     def weights(self) -> dict[str, float]:
         """Each signal's share of the lead of the items that users went on to choose."""
-        lifts = np.abs(self._by_signal(self.influence))
+        lifts = np.abs(self._by_signal @ self.influence)
         if informed := click_share(self.tally):
-            clicked = self._by_signal(np.abs(self._lifts_of_clicks()))
+            clicked = self._by_signal @ np.abs(self._lifts_of_clicks())
             lifts = (1 - informed) * lifts / (lifts.sum() or 1) + informed * clicked / (clicked.sum() or 1)
         return dict(zip(self.signals, (lifts / lifts.sum()).tolist(), strict=True)) if lifts.any() else {}
 
@@ -100,11 +101,11 @@ class Blend(Component):
         """
         features, active = np.zeros((len(self._features), columns), np.float32), self._active[: self._active[-1]]
         features[active] = self._features[active, :columns]
-        informed, baseline = click_share(self.tally), features.mean(axis=1)
+        informed, baseline = click_share(self.tally), features @ np.full(columns, 1 / columns, np.float32)
         networks = (self.choice_network, 1 - informed), (self.click_network, informed)
         shares = sum(share * shares_of(network, features[:, :count], baseline) for network, share in networks if share)
         base = sum(share * score_of(network, baseline) for network, share in networks if share)
-        return self._by_signal(np.asarray(shares)), base
+        return self._by_signal @ shares, base
 
     def likeness(self, query: Query, rows: Rows, others: Rows) -> dict[str, Table]:
         tables = {name: signal.likeness(query, rows, others) for name, signal in self.signals.items()}
@@ -159,10 +160,6 @@ class Blend(Component):
         if clicked.size == 0:
             return np.zeros(len(values))
         return shares_of(self.click_network, clicked, values.mean(axis=1)).mean(axis=1)  # type: ignore[no-any-return]
-
-    def _by_signal(self, by_feature: Array) -> Array:
-        sums = np.concatenate([np.zeros_like(by_feature[:1]), by_feature.cumsum(axis=0)])
-        return np.asarray(np.diff(sums[self._bounds], axis=0))
 
     def _forget_examples(self, field: str, rows: Array) -> None:
         if self._open_length[0] and np.isin(self._open_list[field][: self._open_length[0]], rows).any():

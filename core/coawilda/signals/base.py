@@ -77,7 +77,8 @@ class Signal(Component):
 
     def likeness(self, query: Query, rows: Rows, others: Rows) -> Table | None:
         """How alike each of `rows` and each of `others` are, from 0 to about 1, if this signal can tell."""
-        return self._call("likeness", checked_rows(rows, self._items), checked_rows(others, self._items))  # type: ignore[no-any-return]
+        kernel = getattr(self.arrays(), "likeness", None)
+        return None if kernel is None else kernel(checked_rows(rows, self._items), checked_rows(others, self._items))
 
     def _call(self, name: str, *arguments: object) -> Any:
         kernel = getattr(self.arrays(), name, None)
