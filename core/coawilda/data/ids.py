@@ -1,15 +1,19 @@
 """The one place where ids become rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from hashlib import blake2b
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 
+from coawilda.data.packed_ids import PackedIds
 from coawilda.kernels.arrays import Rows
 
-_MOST_IN_ONE_DICT = 120_000  # a plain dict is quicker, and up to here is also quick to rebuild or split
-_SHARDS = 127  # odd, because each dict places its keys by the lowest bits of the same hash
+# The first rows' ids are in a dict and a list, which are quickest. At a million ids those would take 140 MB, and now
+# and then 100 ms to rebuild, so later ids are packed.
+PLAIN_ROWS = 120_000
 
 
 def short_hash(name: str) -> int:
@@ -22,78 +26,96 @@ def long_hash(name: str) -> int:
     return int.from_bytes(blake2b(name.encode(), digest_size=8).digest())
 
 
-class ShardedRows:
-    """The part of a dict's interface that `Ids.rows` offers, over many small dicts.
+class ManyRows:
+    """The part of a dict's interface that `Ids.rows` offers, once some ids are packed."""
 
-    A dict that grows or has many keys replaced is now and then rebuilt whole, which takes 100 ms at a million keys.
-    """
-
-    def __init__(self, rows: Iterable[tuple[str, int]]) -> None:
-        self._shards: list[dict[str, int]] = [{} for _ in range(_SHARDS)]
-        for name, row in rows:
-            self._shards[hash(name) % _SHARDS][name] = row
-        self._length = sum(map(len, self._shards))
+    def __init__(self, first: dict[str, int], later: PackedIds) -> None:
+        self._first, self._later = first, later
 
     def get(self, name: str) -> int | None:
-        return self._shards[hash(name) % _SHARDS].get(name)
+        row = self._first.get(name)
+        if row is not None or not isinstance(name, str):
+            return row
+        row = self._later.row(name)
+        return None if row is None else PLAIN_ROWS + row
 
     def __getitem__(self, name: str) -> int:
-        return self._shards[hash(name) % _SHARDS][name]
+        if (row := self.get(name)) is None:
+            raise KeyError(name)
+        return row
 
     def __contains__(self, name: str) -> bool:
-        return name in self._shards[hash(name) % _SHARDS]
-
-    def __setitem__(self, name: str, row: int) -> None:
-        shard = self._shards[hash(name) % _SHARDS]
-        self._length += name not in shard
-        shard[name] = row
-
-    def __delitem__(self, name: str) -> None:
-        del self._shards[hash(name) % _SHARDS][name]
-        self._length -= 1
+        return self.get(name) is not None
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._first) + self._later.count
+
+
+class ManyNames(Sequence[str]):
+    """Likewise for `Ids.names`. It takes no negative index."""
+
+    def __init__(self, first: list[str], later: PackedIds) -> None:
+        self._first, self._later = first, later
+
+    def __getitem__(self, row: Any) -> Any:
+        if isinstance(row, slice):
+            return list(map(self.__getitem__, range(len(self))[row]))
+        return self._first[row] if row < PLAIN_ROWS else self._later.name(row - PLAIN_ROWS)
+
+    def __len__(self) -> int:
+        return PLAIN_ROWS + len(self._later)
 
 
 class Ids:
     """Gives each id a row, and hands out again the rows that were released."""
 
-    def __init__(self, names: list[str] | None = None, free: Iterable[int] = ()) -> None:
-        self.names = names or []  # by row; empty for a free one
-        named = ((name, row) for row, name in enumerate(self.names) if name)
-        self.rows: dict[str, int] | ShardedRows = (ShardedRows if len(self.names) > _MOST_IN_ONE_DICT else dict)(named)
+    def __init__(self, names: Sequence[str] = (), free: Iterable[int] = ()) -> None:
+        self._first_names = list(names[:PLAIN_ROWS])
+        self._first_rows = {name: row for row, name in enumerate(self._first_names) if name}
+        self.names: Sequence[str] = self._first_names  # by row; empty for a free one
+        self.rows: dict[str, int] | ManyRows = self._first_rows
         self.free = list(free)
+        for row in range(PLAIN_ROWS, len(names)):
+            self._later.put(row - PLAIN_ROWS, names[row])
 
     def add(self, name: str) -> int:
-        if self.free:
-            row = self.free.pop()
-            self.names[row] = name
-        else:
-            row = len(self.names)
-            self.names.append(name)
-            if row >= _MOST_IN_ONE_DICT and isinstance(whole := self.rows, dict):
-                self.rows = ShardedRows(whole.items())
-                whole.clear()  # a loop that still holds it must not find rows that were released since
-        self.rows[name] = row
+        row = self.free.pop() if self.free else len(self.names)
+        self._put(row, name)
         return row
 
     def rename(self, row: int, name: str) -> None:
-        del self.rows[self.names[row]]
-        self.names[row] = name
-        self.rows[name] = row
+        self._clear(row)
+        self._put(row, name)
 
     def release(self, rows: Rows) -> None:
         for row in rows.tolist():
-            del self.rows[self.names[row]]
-            self.names[row] = ""
+            self._clear(row)
             self.free.append(row)
 
     def known_rows(self, names: Iterable[str]) -> Rows:
-        return np.array([self.rows[name] for name in names if name in self.rows], np.int32)
+        return np.array([row for row in map(self.rows.get, names) if row is not None], np.int32)
 
     def names_of(self, rows: Rows) -> list[str]:
         return list(map(self.names.__getitem__, rows.tolist()))
 
     def state(self) -> dict[str, object]:
         return {"names": self.names, "free": np.array(self.free, np.int32)}
+
+    @cached_property
+    def _later(self) -> PackedIds:
+        later = PackedIds()
+        self.rows, self.names = ManyRows(self._first_rows, later), ManyNames(self._first_names, later)
+        return later
+
+    def _put(self, row: int, name: str) -> None:
+        if row < PLAIN_ROWS:
+            self._first_names[row : row + 1], self._first_rows[name] = [name], row
+        else:
+            self._later.put(row - PLAIN_ROWS, name)
+
+    def _clear(self, row: int) -> None:
+        if row < PLAIN_ROWS:
+            del self._first_rows[self._first_names[row]]
+            self._first_names[row] = ""
+        else:
+            self._later.free(row - PLAIN_ROWS)

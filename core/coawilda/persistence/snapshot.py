@@ -6,7 +6,7 @@ A member's name is its path in the nested state. A list is a run of length-prefi
 import hashlib
 import io
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike, fsync
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -82,7 +82,7 @@ def _members(state: State, prefix: str = "") -> Iterator[tuple[str, Iterable[byt
             yield f"{name}.npy", _array_pieces(value.dtype, (value.length,), value.pieces)
         elif _is_branch(value):
             yield from _members(value, f"{name}/")
-        elif isinstance(value, list):
+        elif isinstance(value, Sequence) and not isinstance(value, str | bytes | tuple):
             yield f"{name}.list", _list_pieces(value)
         else:
             yield f"{name}.value", [msgspec.msgpack.encode(value)]
@@ -106,7 +106,7 @@ def _array_pieces(dtype: np.dtype[Any], shape: tuple[int, ...], arrays: Iterable
             yield raw[start : start + _BYTES_PER_PIECE].tobytes()
 
 
-def _list_pieces(values: list[Any]) -> Iterator[bytes]:
+def _list_pieces(values: Sequence[Any]) -> Iterator[bytes]:
     for start in range(0, len(values), _VALUES_PER_PIECE):
         piece = msgspec.msgpack.encode(values[start : start + _VALUES_PER_PIECE])
         yield len(piece).to_bytes(8, "little") + piece
