@@ -1,6 +1,7 @@
 """One attribute of all items, laid out so that a condition on it is a single pass."""
 
 from collections.abc import Callable, Collection
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,7 @@ _EXACT = 2**53  # a float holds every integer up to this
 _SPARSEST = 64  # rows for each value, in an array
 _HASH_BITS = 18
 _NOTHING = BitMap()
+_COLUMN_NUMBERS = count()
 
 
 class Scope(NamedTuple):
@@ -51,6 +53,8 @@ class NumberColumn:
         self._dense: Doubles = np.zeros(0)
         self._sparse: dict[int, float] = {}
         self.count = 0
+        # Otherwise the hundreds of columns that the same items bring would all grow at the same item.
+        self._stagger = 1 + next(_COLUMN_NUMBERS) * 0.618034 % 1  # spread evenly from 1 to 2
 
     def add(self, row: int, value: float) -> None:
         self.count += 1
@@ -58,8 +62,8 @@ class NumberColumn:
             self._dense[row] = value
             return
         self._sparse[row] = value
-        if self.count * _SPARSEST > row:
-            self._grow(row + row // 2 + 1)
+        if self.count * _SPARSEST > row * self._stagger:
+            self._grow(row + int(row * self._stagger) // 3 + 1)
 
     def remove(self, row: int) -> None:
         self.count -= 1
