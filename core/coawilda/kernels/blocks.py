@@ -10,7 +10,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-_SMALLEST_ARRAY = 4 << 20  # in bytes; a smaller one is copied in a few milliseconds
+_SMALLEST_ARRAY = 1 << 20  # in bytes; the dozen smaller ones that grow at one item are copied in a few milliseconds
+_HUGE_PAGE = 2 << 20
 _SMALLEST_BLOCK = 2 << 30
 # Without this flag Linux refuses to map, or to fork with, more than all its memory. Python names it only from 3.13 on.
 _NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
@@ -29,7 +30,7 @@ def new_block(size: int) -> mmap.mmap | None:
     except OSError:
         return None
     with suppress(OSError):  # as NumPy asks for its own large arrays; they also make a fork quicker
-        block.madvise(mmap.MADV_HUGEPAGE)
+        block.madvise(mmap.MADV_HUGEPAGE, 0 if size >= _HUGE_PAGE else _HUGE_PAGE)
     return block
 
 
