@@ -1,13 +1,14 @@
 """The kinds of value that requests hold: each one's check and its OpenAPI schema."""
 
 import json
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, GetPydanticSchema, PlainValidator, ValidationInfo, WithJsonSchema
 from pydantic_core import core_schema
 
 from coawilda.config import Config
-from coawilda.data.attributes import to_attribute_patch, to_attributes
+from coawilda.data.attributes import check_listed, to_attribute_patch, to_attributes
 from coawilda.data.values import to_seconds
 from coawilda_app.api import limits
 
@@ -61,6 +62,14 @@ def _depth(value: dict[str, Any]) -> int:
     return depth
 
 
+def _attributes_by(convert: Callable[[object], object]) -> PlainValidator:
+    def validate(given: object) -> object:
+        check_listed(given)
+        return convert(given)
+
+    return PlainValidator(validate)
+
+
 def _list_of_objects(**fields: object) -> WithJsonSchema:
     return WithJsonSchema({"type": "array", "items": {"type": "object", "properties": fields, "required": [*fields]}})
 
@@ -83,8 +92,8 @@ TypeName = Annotated[str, Field(min_length=1, max_length=limits.TYPE_LENGTH)]
 TypeNames = Annotated[list[TypeName], Field(max_length=limits.CATEGORIES)]
 Time = Annotated[float, PlainValidator(to_seconds), WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]})]
 Metadata = Annotated[str, PlainValidator(_to_json_text), WithJsonSchema({"type": "object"})]
-Attributes = Annotated[Any, PlainValidator(to_attributes), WithJsonSchema(_ATTRIBUTES_SCHEMA)]
-AttributeChanges = Annotated[Any, PlainValidator(to_attribute_patch), WithJsonSchema(_ATTRIBUTES_SCHEMA)]
+Attributes = Annotated[Any, _attributes_by(to_attributes), WithJsonSchema(_ATTRIBUTES_SCHEMA)]
+AttributeChanges = Annotated[Any, _attributes_by(to_attribute_patch), WithJsonSchema(_ATTRIBUTES_SCHEMA)]
 ShownIds = Annotated[list[Id], Field(min_length=1, max_length=limits.LIST_LENGTH), AfterValidator(tuple)]
 Rating = Annotated[float, AfterValidator(_on_the_scale)]
 Money = Annotated[float, Field(ge=-limits.MONEY, le=limits.MONEY)]

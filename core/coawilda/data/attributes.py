@@ -13,10 +13,12 @@ MAX_ATTRIBUTES = 500  # of one item
 MAX_NAME_LENGTH = 200
 MAX_STRING_LENGTH = 10_000
 MAX_LIST_LENGTH = 1_000
+MAX_LISTED = 50_000  # strings in all the lists of one item, which is checked and indexed in one go
 SMALLEST_INTEGER, LARGEST_INTEGER = -(2**63), 2**64 - 1  # what the log's MessagePack can hold
 
 CATEGORIES, AGE_HOURS = "categories", "age_hours"
 BUILT_IN = (CATEGORIES, AGE_HOURS)  # filters can name these, and every item has them
+_LISTS = (list, tuple)
 
 
 def to_attributes(given: object) -> dict[str, Attribute] | None:
@@ -52,7 +54,15 @@ def strictly_patched(
     """As `patched`, for a patch that can still be refused."""
     if len(kept := _merged(attributes, patch)) > MAX_ATTRIBUTES:
         raise InputError(f"an item has at most {MAX_ATTRIBUTES} attributes, and this would give it {len(kept):,}")
+    check_listed(kept)
     return kept
+
+
+def check_listed(attributes: object) -> None:
+    """Only the service refuses these, for the sake of its other requests."""
+    values = attributes.values() if isinstance(attributes, Mapping) else ()
+    if (listed := sum(len(value) for value in values if isinstance(value, _LISTS))) > MAX_LISTED:
+        raise InputError(f"an item's lists hold at most {MAX_LISTED:,} strings together, not {listed:,}")
 
 
 def to_name(name: object) -> str:
@@ -67,10 +77,12 @@ def to_name(name: object) -> str:
 
 def to_attribute(name: str, value: object) -> Attribute:
     """One attribute's value. `name` is only for the error's message."""
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, _LISTS):
         return to_scalar(name, value)
     if len(value) > MAX_LIST_LENGTH:
         raise InputError(f"attribute {name!r}: a list holds at most {MAX_LIST_LENGTH:,} strings, not {len(value):,}")
+    if set(map(type, value)) == {str} and all(map(str.isascii, value)) and max(map(len, value)) <= MAX_STRING_LENGTH:
+        return tuple(value)  # the usual list, in a fifth of the time
     return tuple(_to_string(name, member) for member in value)
 
 

@@ -134,6 +134,13 @@ def test_a_patch_changes_only_the_attributes_that_it_names(http, tag):
     assert ok(http.get(f"/items/{tag}"))["attributes"] == {}
 
 
+def test_the_lists_of_an_item_hold_only_so_many_strings_together(http, tag):
+    full = {f"{tag}{number}": ["a"] * 1000 for number in range(50)}
+    ok(http.post("/items", json={"item_id": tag, "attributes": full}))
+    assert named(http.patch(f"/items/{tag}", json={"attributes": {tag: ["a"]}})) == [(None, "attributes")]
+    assert named(http.post("/items", json={"item_id": tag, "attributes": full | {tag: ["a"]}})) == [(0, "attributes")]
+
+
 def test_patches_cannot_add_up_to_too_many_attributes(http, tag):
     first, second = ({"attributes": {f"{tag}{part}{n}": 1 for n in range(300)}} for part in "ab")
     ok(http.post("/items", json={"item_id": tag}))
