@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from starlette.responses import Response
 
-from coawilda_app.api.pacing import Pacer
+from coawilda_app.pacing import Pacer
 
 JSON_HEADERS = {"content-type": "application/json", "cache-control": "no-store"}
 SCHEMA_REFERENCE = "#/components/schemas/{name}"

@@ -4,16 +4,20 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 
 from coawilda_app.api import limits
+from coawilda_app.api.array_rows import array_rows
 from coawilda_app.api.errors import ApiError
 
 _GROUP_ROWS = 250
 _GROUP_BYTES = 2**16
 _LENIENT_BYTES = 2**20
+_SKIPPED_AT_ONCE_BYTES = 2**21
+
+Text: TypeAlias = bytes | memoryview
 
 _ARRAY = re.compile(rb"\s*\[")
 _NEXT_OBJECT = re.compile(rb"\}[ \t\r]*\n\s*\{")  # never within one JSON document, which would need a comma here
@@ -25,18 +29,20 @@ _first_rows = msgspec.json.Decoder(
 )
 
 
-def decode(text: bytes | msgspec.Raw, name: str = "the body") -> Any:
+def decode(text: Text, name: str = "the body") -> Any:
     try:
         return msgspec.json.decode(text)
     except (ValueError, RecursionError) as error:
         return _decode_leniently(text, name, error)
 
 
-def row_groups(body: bytes) -> Iterator[list[Any]]:
+def row_groups(body: Text) -> Iterator[list[Any]]:
     """The rows of an array, of JSON Lines or of a single object, in groups that are each quick to handle."""
-    if not _ARRAY.match(body):
+    if not (opening := _ARRAY.match(body)):
         if _NEXT_OBJECT.search(body):
             return _grouped(line[0] for line in _LINE.finditer(body))
+    elif len(body) > _SKIPPED_AT_ONCE_BYTES:
+        return _grouped(array_rows(memoryview(body), opening.end()))
     elif len(body) > _GROUP_BYTES:
         try:
             return _grouped(takewhile(bool, msgspec.structs.astuple(_first_rows.decode(body))))
@@ -46,7 +52,7 @@ def row_groups(body: bytes) -> Iterator[list[Any]]:
     return _sliced(content if isinstance(content, list) else [content])
 
 
-def _decode_leniently(text: bytes | msgspec.Raw, name: str, error: Exception) -> Any:
+def _decode_leniently(text: Text | msgspec.Raw, name: str, error: Exception) -> Any:
     """msgspec stops at NaN or half a surrogate pair. Python's slower decoder reads on, so we can name the field."""
     try:
         if len(text) > _LENIENT_BYTES:
@@ -58,7 +64,7 @@ def _decode_leniently(text: bytes | msgspec.Raw, name: str, error: Exception) ->
         raise ApiError(422, f"{name} nests too deeply") from None
 
 
-def _grouped(rows: Iterable[bytes | msgspec.Raw]) -> Iterator[list[Any]]:
+def _grouped(rows: Iterable[Text | msgspec.Raw]) -> Iterator[list[Any]]:
     group: list[Any] = []
     size = 0
     for number, row in enumerate(rows):

@@ -1,17 +1,20 @@
 """Receives request bodies: unpacks them, and bounds the memory that all of them together can take."""
 
 import asyncio
+import codecs
 import json
+import mmap
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from io import BytesIO
 
 from starlette.types import Receive
 
 from coawilda_app.api import limits
+from coawilda_app.api.decoding import Text
 from coawilda_app.api.errors import ApiError
 from coawilda_app.engine import Unavailable
+from coawilda_app.pacing import Pacer
 
 _SMALL_BYTES = 2**18  # a body up to this size never waits for room
 _BUDGET_BYTES = limits.BODY_BYTES + 8 * 2**20  # the largest body, and some ordinary batches beside it
@@ -57,12 +60,12 @@ class Upload:
         headers = self._headers
         return not self._has_ended and (b"transfer-encoding" in headers or headers.get(b"content-length", b"0") != b"0")
 
-    async def read(self, limit: int) -> bytes:
+    async def read(self, limit: int) -> Text:
         """The whole body as UTF-8. The limit holds both before and after unpacking."""
         gunzip = self._gunzip()
         declared = int(self._headers.get(b"content-length", 0))
         most = limit if gunzip or not declared else declared
-        body, received = BytesIO(), 0
+        body, received = _Buffer(most), 0
         _check_size(declared, limit)
         while not self._has_ended:
             part = await self._next_part()
@@ -70,14 +73,14 @@ class Upload:
             _check_size(received, limit)
             while part or (gunzip and gunzip.has_more):
                 unpacked, part = await gunzip.unpack(part) if gunzip else (part, b"")
-                body.write(unpacked)
-                _check_size(body.tell(), limit)
-                if body.tell() > _SMALL_BYTES and not self._reserved:
+                _check_size(body.size + len(unpacked), most)
+                if body.size + len(unpacked) > _SMALL_BYTES and not self._reserved:
                     await self._budget.reserve(most)
                     self._reserved = most
+                body.add(unpacked)
         if gunzip and not gunzip.is_complete:
             raise ApiError(400, "the gzipped body is cut short")
-        return _as_utf8(body.getvalue())
+        return await _as_utf8(body.text())
 
     def release(self) -> None:
         if self._reserved:
@@ -117,6 +120,24 @@ class Upload:
         raise ApiError(415, "the only `Content-Encoding` that is taken is gzip", headers={"accept-encoding": "gzip"})
 
 
+class _Buffer:
+    """A large body goes into a mapping, which is never copied as it grows and goes back to the system afterwards."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self.size = most, 0
+        self._bytes: bytearray | mmap.mmap = bytearray()
+
+    def add(self, part: bytes) -> None:
+        if self.size <= _SMALL_BYTES < self.size + len(part):
+            small, self._bytes = self._bytes, mmap.mmap(-1, self._most, access=mmap.ACCESS_COPY)
+            self._bytes[: self.size] = small
+        self._bytes[self.size : self.size + len(part)] = part
+        self.size += len(part)
+
+    def text(self) -> Text:
+        return bytes(self._bytes) if self.size <= _SMALL_BYTES else memoryview(self._bytes)[: self.size]
+
+
 class _Gunzip:
     """Unpacks a little at a time, because a kilobyte can become a megabyte."""
 
@@ -147,10 +168,16 @@ def _check_size(size: int, limit: int) -> None:
         raise ApiError(413, f"this body may hold at most {limit:,} bytes, unpacked; send smaller batches")
 
 
-def _as_utf8(body: bytes) -> bytes:
+async def _as_utf8(body: Text) -> Text:
     """Windows saves JSON with a byte order mark, or as UTF-16."""
-    encoding = json.detect_encoding(body)
+    if (encoding := json.detect_encoding(bytes(body[:4]))) == "utf-8":
+        return body
+    decoder, recoded, pacer = codecs.getincrementaldecoder(encoding)(), _Buffer(2 * len(body)), Pacer()
     try:
-        return body if encoding == "utf-8" else body.decode(encoding).encode()
+        for start in range(0, len(body), _UNPACKED_BYTES):
+            await pacer.pause()
+            end = start + _UNPACKED_BYTES
+            recoded.add(decoder.decode(body[start:end], final=end >= len(body)).encode())
+        return recoded.text()
     except UnicodeError as error:
         raise ApiError(400, f"the body is not JSON: {error}") from None

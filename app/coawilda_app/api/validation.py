@@ -12,11 +12,11 @@ from pydantic import TypeAdapter, ValidationError
 from coawilda.config import Config
 from coawilda.events import Event
 from coawilda_app.api import limits
-from coawilda_app.api.decoding import decode, row_groups
+from coawilda_app.api.decoding import Text, decode, row_groups
 from coawilda_app.api.errors import ApiError, details_of, invalid
 from coawilda_app.api.fields import JSON_IN_QUERY
-from coawilda_app.api.pacing import Pacer
 from coawilda_app.detail import Detail
+from coawilda_app.pacing import Pacer
 
 
 class Query:
@@ -65,21 +65,21 @@ class Body:
         self.examples = examples
         self._validate = self.adapter.validator.validate_python
 
-    async def parse(self, body: bytes, config: Config, user_id: str | None = None) -> Any:
+    async def parse(self, body: Text, config: Config, user_id: str | None = None) -> Any:
         """`user_id` is that of the caller's token."""
         try:
             return self._validate(self._decode(body), strict=True, context=config)
         except ValidationError as error:
             raise invalid(*_details(error)) from None
 
-    def _decode(self, body: bytes) -> object:
+    def _decode(self, body: Text) -> object:
         return decode(body)
 
 
 class Options(Body):
     """The shape of a body in which null is the same as leaving a field out."""
 
-    def _decode(self, body: bytes) -> object:
+    def _decode(self, body: Text) -> object:
         content = decode(body)
         return without_nulls(content) if isinstance(content, dict) else content
 
@@ -99,7 +99,7 @@ class Rows(Body):
         super().__init__(list[row], **examples)
         self._to_event = to_event
 
-    async def parse(self, body: bytes, config: Config, user_id: str | None = None) -> list[Event]:
+    async def parse(self, body: Text, config: Config, user_id: str | None = None) -> list[Event]:
         """Rows that name no user get `user_id`, if there is one."""
         events: list[Event] = []
         faults: list[Detail] = []

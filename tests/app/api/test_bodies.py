@@ -3,12 +3,13 @@
 import asyncio
 import gzip
 import json
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coawilda_app.api import limits, uploads
+from coawilda_app.api import array_rows, decoding, limits, uploads
 from coawilda_app.api.decoding import row_groups
 from coawilda_app.api.errors import ApiError
 from coawilda_app.api.uploads import Upload, UploadBudget
@@ -32,6 +33,35 @@ def test_every_spelling_gives_the_same_rows(rows, times, padding):
     bodies = [json.dumps(rows).encode(), json.dumps(rows, indent=1).encode(), lines(rows), lines(rows, "\r\n\r\n")]
     for body in [*bodies, *([json.dumps(rows[0], indent=1).encode()] if len(rows) == 1 else [])]:
         assert [row for group in row_groups(body + b"\n" * padding) for row in group] == rows
+
+
+def rows_by_windows(body, window):
+    with patch.object(decoding, "_SKIPPED_AT_ONCE_BYTES", 0), patch.object(array_rows, "_WINDOW_BYTES", window):
+        return [row for group in row_groups(body) for row in group]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(
+    st.lists(st.recursive(st.text(',[]{}"\\é'), lambda inner: st.lists(inner) | st.dictionaries(st.just('"'), inner))),
+    st.integers(2, 9),
+)
+def test_an_array_that_is_read_by_windows_gives_the_same_rows(rows, window):
+    for body in (json.dumps(rows), f" {json.dumps(rows, indent=1, ensure_ascii=False)} \n"):
+        assert rows_by_windows(body.encode(), window) == rows
+
+
+@pytest.mark.parametrize("body", [b"[", b"[1", b"[1,]", b"[,1]", b"[1 2]", b"[1}", b"[1]]", b"[1] 2", b'["]', b"[{]}]"])
+def test_an_array_that_is_read_by_windows_must_still_be_json(body):
+    with pytest.raises(ApiError) as error:
+        rows_by_windows(body, 3)
+    assert error.value.status == 400
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_body_of_megabytes_is_stored_as_it_was_sent(http, tag, encoding):
+    rows = [{"item_id": f"{tag}{number}", "text": '茶🍵", ' * 100_000} for number in range(3)]
+    ok(http.post("/items", content=json.dumps(rows, ensure_ascii=False).encode(encoding)))
+    assert [ok(http.get(f"/items/{row['item_id']}"))["text"] for row in rows] == [row["text"] for row in rows]
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

@@ -11,12 +11,12 @@ from coawilda.errors import InputError
 from coawilda.events import Attribute, Item, ItemDeletion, ItemPatch
 from coawilda_app.api.errors import invalid, unknown
 from coawilda_app.api.inputs import ItemChanges, ItemChangesRow, ItemDeletionRow, ItemId, ItemRow, Read, ReadItem
-from coawilda_app.api.pacing import Pacer
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
 from coawilda_app.api.validation import Body, Query, Rows, without_nulls
 from coawilda_app.detail import Detail
 from coawilda_app.engine import Receipt
+from coawilda_app.pacing import Pacer
 
 routes = Routes("Items")
 

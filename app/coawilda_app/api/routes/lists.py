@@ -14,13 +14,13 @@ from coawilda_app.api import limits
 from coawilda_app.api.answers import encode_in_parts
 from coawilda_app.api.errors import ApiError, unknown
 from coawilda_app.api.inputs import ListQuery, RecommendBatch, RecommendBody, SimilarBody, TrendingBody, UserListQuery
-from coawilda_app.api.pacing import paced_groups
 from coawilda_app.api.routes.items import described
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
 from coawilda_app.api.tokens import BY_VISITOR, Visitor
 from coawilda_app.api.validation import Options, Query
 from coawilda_app.monitoring.clicks import ListKind
+from coawilda_app.pacing import paced_groups
 
 routes = Routes("Lists")
 

@@ -10,7 +10,6 @@ from coawilda.events import Event
 from coawilda_app.api import limits
 from coawilda_app.api.errors import ApiError, invalid
 from coawilda_app.api.inputs import MergeBody
-from coawilda_app.api.pacing import Pacer
 from coawilda_app.api.routes.interactions import INTERACTIONS
 from coawilda_app.api.routes.users import to_merge
 from coawilda_app.api.routing import Routes
@@ -18,6 +17,7 @@ from coawilda_app.api.segment import Message, interaction_rows, merge_row
 from coawilda_app.api.service import Service
 from coawilda_app.api.validation import Body, Rows
 from coawilda_app.detail import Detail
+from coawilda_app.pacing import Pacer
 
 logger = logging.getLogger(__name__)
 
