@@ -28,6 +28,7 @@ from coawilda.learning.writer import Applied as Applied
 from coawilda.learning.writer import Writer
 from coawilda.models.base import Model
 from coawilda.models.registry import name_of, require_named
+from coawilda.pauses import Pauses
 from coawilda.persistence.migrations import restored_facts
 from coawilda.persistence.rebuild import relearned
 from coawilda.persistence.reweighing import with_config
@@ -145,6 +146,25 @@ class Recommender:
         stand_in.test_then_apply([Interaction("b", "10")], [0])
         stand_in.digest()
         warm_up_lists()
+        self.trending(1)  # the first such list after loading scans every item
+
+    def pausing(self, pause: Callable[[], None], seconds: float) -> Pauses:
+        """A context in which this recommender's long lists and evictions call `pause`, about every `seconds`.
+
+        Other threads may read while `pause` runs, but must not write. To give up a read, raise from it.
+        """
+
+        def give_up_turn() -> None:
+            writes = self._shared_writes[0]
+            self._turn.release()
+            try:
+                pause()
+            finally:
+                self._turn.acquire()
+            if writes != self._shared_writes[0]:  # its rows may be stale, and kernels check no bounds
+                raise RuntimeError("events were applied while a read was paused")
+
+        return Pauses(give_up_turn, seconds)
 
     # Writing
 
@@ -237,6 +257,11 @@ class Recommender:
         """A retraining that the next item would wait for. Calling it beforehand, in any thread, saves the wait."""
         return self.topics.pending_work
 
+    @_exclusive
+    def may_evict_items(self, new_ids: int) -> bool:
+        """Whether so many new item ids could set off an eviction, which takes long enough to be worth `pausing`."""
+        return self._writer.items.may_evict(new_ids)
+
     # Lists
 
     @_exclusive
@@ -253,12 +278,15 @@ class Recommender:
 
         By default `n` is 10, or with `candidates`, all of them.
         """
-        return self._lister.make([self._plan(user_id, n, recent_items, candidates, **options)])[0]
+        return self._lister.make(self._plan(user_id, n, recent_items, candidates, **options))
 
     @_exclusive
-    def recommend_each(self, requests: Iterable[Mapping[str, Any]]) -> list[Ranking]:
-        """A list for each mapping of `recommend`'s arguments. A few dozen together are made faster than one by one."""
-        return self._lister.make([self._plan(**request) for request in requests])
+    def recommend_each(self, requests: Iterable[Mapping[str, Any]]) -> list[Ranking | Exception]:
+        """For each mapping of `recommend`'s arguments, its list, or the error that `recommend` would have raised.
+
+        A few dozen together are made faster than one by one.
+        """
+        return self._lister.make_each(lambda request: self._plan(**request), requests)
 
     def _plan(
         self,
@@ -280,12 +308,12 @@ class Recommender:
         row = self._facts.catalogue.find(to_id(item_id))
         if row is None:
             raise KeyError(item_id)
-        return self._lister.make([self._lister.similar(row, _optional_id(user_id), n, _checked(options))])[0]
+        return self._lister.make(self._lister.similar(row, _optional_id(user_id), n, _checked(options)))
 
     @_exclusive
     def trending(self, n: int | None = None, *, user_id: Id | None = None, **options: Unpack[ListOptions]) -> Ranking:
         """What is popular lately, less what the user has had."""
-        return self._lister.make([self._lister.trending(_optional_id(user_id), n, _checked(options))])[0]
+        return self._lister.make(self._lister.trending(_optional_id(user_id), n, _checked(options)))
 
     @_exclusive
     def rank(self, user_id: Id, item_id: Id, depth: int | None = 100) -> int | None:

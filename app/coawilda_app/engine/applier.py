@@ -4,6 +4,7 @@ import asyncio
 import logging
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate, chain
 from time import perf_counter, thread_time
 from typing import TypeAlias
@@ -12,17 +13,17 @@ from msgspec import UNSET
 
 from coawilda.events import Event, Interaction, Item, ItemPatch
 from coawilda.recommender import Applied, Recommender
+from coawilda_app.engine.long_calls import LONGEST_TURN_SECONDS, LongCalls
 from coawilda_app.engine.worker_group import WorkerGroup
-from coawilda_app.engine.writes import weigh
+from coawilda_app.engine.writes import SHOWN_ITEMS_PER_EVENT, weigh
+from coawilda_app.pacing import SLICE_SECONDS, RunLimit
 
 log = logging.getLogger(__name__)
 
 ApplyHook: TypeAlias = Callable[[Recommender, Sequence[Event], float], Applied]
 
-LIVE_SLICE_SECONDS = 0.001
 RECOVERY_SLICE_SECONDS = 0.05  # only health checks are answered then
 _SWAMPED_SECONDS = 0.002
-_LONGEST_TURN_SECONDS = 0.2
 
 
 class Applier:
@@ -33,10 +34,11 @@ class Applier:
 
     def __init__(self, workers: WorkerGroup) -> None:
         self.hook: ApplyHook | None = None
+        self.long_calls = LongCalls()
         self.retraining_seconds = 0.0
         self.last_retraining_seconds: float | None = None
         self._workers = workers
-        self._limits: dict[type[Event], _RunLimit] = {}
+        self._limits: dict[type[Event], RunLimit] = {}
         self._spent = 0.0  # since the event loop last had a turn; below 0 after it took a long one
         self._long_turn_ends = 0.0
         self.slow_start()
@@ -49,7 +51,7 @@ class Applier:
         ends = list(accumulate(map(len, writes)))
         duplicates = [0] * len(writes)
         apply = self.hook if live and self.hook else Recommender.apply
-        budget = LIVE_SLICE_SECONDS if live else RECOVERY_SLICE_SECONDS
+        budget = SLICE_SECONDS if live else RECOVERY_SLICE_SECONDS
         if perf_counter() > self._long_turn_ends:  # what a past flood left over must not hold up reads now
             self._spent = max(self._spent, 0.0)
         start = 0
@@ -58,15 +60,17 @@ class Applier:
                 await self._give_way()
             if isinstance(events[start], Item | ItemPatch):
                 await self._retrain(recommender)
+            await self.long_calls.wait_to_write()
             write = bisect_right(ends, start)
             limit = self._limits.get(type(events[start]))
             run, weight = _next_run(events, start, limit.weight if limit else 1)
             if start + len(run) > ends[write] and _has_duplicates(recommender, run):
                 run, limit = run[: ends[write] - start], None  # `apply` only gives a total
 
-            began = thread_time()  # by the wall clock, a busy machine would shrink the runs and get busier
-            duplicates[write] += apply(recommender, run, received).duplicates
-            seconds = thread_time() - began
+            call = partial(_timed, apply, run, received)
+            may_evict = recommender.may_evict_items(weight * SHOWN_ITEMS_PER_EVENT)
+            applied, seconds = await self.long_calls.write(recommender, call) if may_evict else call(recommender)
+            duplicates[write] += applied.duplicates
             self._spent += seconds
             if limit and not _has_text(run[0]):
                 limit.adjust(weight, seconds / budget)
@@ -75,14 +79,14 @@ class Applier:
 
     def slow_start(self) -> None:
         """Go back to short runs, because what an event costs may have changed."""
-        self._limits = {Interaction: _RunLimit(16, 4096), ItemPatch: _RunLimit(4, 64)}
+        self._limits = {Interaction: RunLimit(16, 4096), ItemPatch: RunLimit(4, 64)}
 
     async def _give_way(self) -> None:
         """If requests swamp the event loop, take as long as they did. Otherwise a flood would stop all learning."""
         began = thread_time()
         await asyncio.sleep(0)
         away = thread_time() - began
-        self._spent = -min(away, _LONGEST_TURN_SECONDS) if away > _SWAMPED_SECONDS else 0.0
+        self._spent = -min(away, LONGEST_TURN_SECONDS) if away > _SWAMPED_SECONDS else 0.0
         self._long_turn_ends = perf_counter() - self._spent
 
     async def _retrain(self, recommender: Recommender) -> None:
@@ -96,18 +100,9 @@ class Applier:
             log.info("retrained in %.2f s", self.last_retraining_seconds)
 
 
-class _RunLimit:
-    """The weight of events that fits a slice, going by how long the latest runs took."""
-
-    def __init__(self, weight: int, most: int) -> None:
-        self.weight, self._most = weight, most
-
-    def adjust(self, weight: int, share_of_budget: float) -> None:
-        if share_of_budget > 1:
-            # By half at most: one slow call may only mean that a table had to grow.
-            self.weight = max(1, self.weight // 2, min(self.weight, int(weight / share_of_budget)))
-        elif weight >= self.weight and share_of_budget < 0.75:
-            self.weight = min(self._most, self.weight + 1 + self.weight // 3)
+def _timed(apply: ApplyHook, run: list[Event], received: float, recommender: Recommender) -> tuple[Applied, float]:
+    began = thread_time()  # by the wall clock, a busy machine would shrink the runs and get busier
+    return apply(recommender, run, received), thread_time() - began
 
 
 def _next_run(events: list[Event], start: int, limit: int) -> tuple[list[Event], int]:
@@ -118,7 +113,7 @@ def _next_run(events: list[Event], start: int, limit: int) -> tuple[list[Event],
         if weight >= limit or type(event) is not kind:
             return run[:length], weight
         if kind is ItemPatch and _has_text(event):
-            return run[: length or 1], weight
+            return run[: length or 1], weight or 1
         weight += weigh(event)
     return run, weight
 

@@ -1,11 +1,12 @@
 """The service's one writer."""
 
 import asyncio
-import gc
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
+
+from msgspec import Raw
 
 from coawilda.errors import InputError, NewerFormatError, SnapshotError
 from coawilda.events import Event
@@ -21,12 +22,23 @@ from coawilda_app.engine.follower import (
     OwnEntry,
     ReplacedError,
     TrimmedError,
+    collect_and_freeze,
 )
+from coawilda_app.engine.long_calls import Result, TooLongError, at_once
 from coawilda_app.engine.snapshot_manager import SnapshotManager
 from coawilda_app.engine.state import validate_config
 from coawilda_app.engine.status import EngineStatus
 from coawilda_app.engine.worker_group import WorkerGroup
-from coawilda_app.engine.writes import MAX_WAIT_SECONDS, Receipt, Unavailable, Write, WriteQueue, refuse
+from coawilda_app.engine.writes import (
+    GROUP_BYTES,
+    MAX_WAIT_SECONDS,
+    Receipt,
+    Unavailable,
+    Write,
+    WriteQueue,
+    encode_in_pieces,
+    refuse,
+)
 from coawilda_app.settings import Settings
 from coawilda_app.store import open_store
 from coawilda_app.store.base import StoreError
@@ -110,7 +122,7 @@ class Engine:
         self._workers.note_started()
         self._task = asyncio.create_task(self._run())
         self._tick()
-        gc.freeze()  # a full collection would stall reads
+        collect_and_freeze()
         sys.setswitchinterval(0.0005)  # the longest that a snapshot's thread keeps the event loop from the GIL
         log.info("model %s, %s store, log position %d", self.recommender.config.model, store.kind, self._follower.head)
 
@@ -123,15 +135,25 @@ class Engine:
                 await self._task
                 await self._snapshots.wait()
 
+    async def read(self, call: Callable[[Recommender], Result]) -> Result:
+        """Make a read that may turn out to be long. It can be given up and called again."""
+        with suppress(TooLongError), at_once(self.recommender):
+            return call(self.recommender)
+        return await self.read_in_slices(call)
+
+    async def read_in_slices(self, call: Callable[[Recommender], Result]) -> Result:
+        return await self._applier.long_calls.read(self._ready_recommender, call)
+
     async def write(self, events: Sequence[Event]) -> Receipt:
         """Return once the events are stored and applied."""
+        encoded = await encode_in_pieces(events)
         if self._is_stopping or not self.ready:
             raise Unavailable(NOT_READY)
         if not events:
             return Receipt(0, 0, self._follower.state.mark.position)
         if self._snapshots.is_short_of_room and not frees_room(events):
             raise Unavailable(NO_ROOM, retry_after=5)
-        pending = self._queue.add(events)
+        pending = self._queue.add(events, encoded)
         self._wake.set()
         outcome = await pending
         if isinstance(outcome, str):
@@ -191,6 +213,11 @@ class Engine:
             log=self._follower.state.mark.log,
             rollbacks=self._rollbacks,
         )
+
+    def _ready_recommender(self) -> Recommender:
+        if not self.ready:
+            raise Unavailable(NOT_READY)
+        return self.recommender
 
     def _begin_log(self) -> None:
         if self._connection.store.head() is None:
@@ -263,10 +290,9 @@ class Engine:
             self._follower.announce()
 
     async def _commit(self, group: list[Write]) -> None:
-        writes = [write.events for write in group]
-        own = OwnEntry(*self._encoder.writes(writes, [write.encoded for write in group]))
         try:
-            await self._append(own, any(map(erases, writes)))
+            own = await self._entry_for(group)
+            await self._append(own, any(erases(write.events) for write in group))
             await self._workers.wait_for_others(MAX_WAIT_SECONDS)
             self._workers.acknowledge(own.position)
             for write, duplicates in zip(group, own.duplicates, strict=True):
@@ -274,6 +300,13 @@ class Engine:
         except BaseException:
             refuse(group, STORE_DOWN)
             raise
+
+    async def _entry_for(self, group: list[Write]) -> OwnEntry:
+        # The writes are an entry's last field, so their bytes can follow those of an entry that leaves them blank.
+        entry, head = self._encoder.writes([write.events for write in group], [Raw()] * len(group))
+        pieces = [head, *(piece for write in group for piece in write.encoded)]
+        is_large = sum(write.size for write in group) > GROUP_BYTES  # then joining lets go of the GIL
+        return OwnEntry(entry, await asyncio.to_thread(b"".join, pieces) if is_large else b"".join(pieces))
 
     async def _append(self, own: OwnEntry, erasing: bool) -> None:
         landed = await self._connection.call(

@@ -85,7 +85,7 @@ class Follower:
             try:
                 self.state = await asyncio.to_thread(self._starting_point, manifests)
                 if self._checksums:
-                    _free_old_model()
+                    collect_and_freeze()
                 self._checksums.clear()
                 self._checksums.append(self.state.mark.checksum)
                 self.reconfigured_at = 0
@@ -184,7 +184,7 @@ class Follower:
             duplicates = []
             if isinstance(entry, Configuration):
                 await self._reconfigure(_config_of(entry), mark)
-                _free_old_model()
+                collect_and_freeze()
             else:
                 self._discard_prepared()  # it would lack this entry's facts
                 duplicates = await self._applier.apply(state.recommender, entry.writes, entry.received, self.is_live)
@@ -222,7 +222,7 @@ class Follower:
     def _discard_prepared(self) -> None:
         if self._prepared:
             self._prepared = None
-            _free_old_model()
+            collect_and_freeze()
 
 
 def _config_of(entry: Configuration) -> Config:
@@ -231,8 +231,8 @@ def _config_of(entry: Configuration) -> Config:
     return config
 
 
-def _free_old_model() -> None:
-    """The engine exempts what exists at the start from garbage collection, so a replaced model would stay for ever."""
+def collect_and_freeze() -> None:
+    """Free replaced models and stand-ins. The rest is then exempt from collections, which would stall reads."""
     gc.unfreeze()
     gc.collect()
     gc.freeze()

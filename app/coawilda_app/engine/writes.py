@@ -5,16 +5,19 @@ import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from msgspec import Raw, Struct, msgpack
+from msgspec import Struct, msgpack
 
 from coawilda.events import Event, Interaction
+from coawilda_app.pacing import Pacer
 
 # An entry is decoded in one go by other replicas, so it stays small unless a single write is large.
 GROUP_EVENTS = 2_000
 GROUP_BYTES = 1 << 20
 MAX_QUEUED_BYTES = 64 << 20
 MAX_WAIT_SECONDS = 10.0  # longer than a retraining, or a large snapshot without a fork, takes
-_SHOWN_ITEMS_PER_EVENT = 4  # applying one shown item takes about a quarter of the time of a click
+SHOWN_ITEMS_PER_EVENT = 4  # applying one shown item takes about a quarter of the time of a click
+
+_encode = msgpack.Encoder().encode
 
 
 class Unavailable(Exception):  # noqa: N818
@@ -39,7 +42,8 @@ class Write(Struct, gc=False):
 
     events: Sequence[Event]
     weight: int
-    encoded: Raw
+    encoded: list[bytes]
+    size: int
     deadline: float
     outcome: asyncio.Future[Receipt | str]  # a string is the reason for a refusal
 
@@ -50,7 +54,17 @@ class Write(Struct, gc=False):
 
 def weigh(event: Event) -> int:
     """How many plain events this one counts as. An impression can hold a whole list."""
-    return 1 + len(event.item_ids) // _SHOWN_ITEMS_PER_EVENT if type(event) is Interaction else 1
+    return 1 + len(event.item_ids) // SHOWN_ITEMS_PER_EVENT if type(event) is Interaction else 1
+
+
+async def encode_in_pieces(events: Sequence[Event]) -> list[bytes]:
+    """Together they are a MessagePack array. Encoding or even copying 32 MB at once would hold up other requests."""
+    # The array's header is what is left of as many nulls, which take a byte each.
+    pieces, pacer = [_encode([None] * len(events))[: -len(events)]], Pacer()
+    for event in events:
+        await pacer.pause()
+        pieces.append(_encode(event))
+    return pieces
 
 
 def refuse(writes: Iterable[Write], reason: str) -> None:
@@ -70,15 +84,15 @@ class WriteQueue:
     def __bool__(self) -> bool:
         return bool(self._writes)
 
-    def add(self, events: Sequence[Event]) -> asyncio.Future[Receipt | str]:
+    def add(self, events: Sequence[Event], encoded: list[bytes]) -> asyncio.Future[Receipt | str]:
         if self.events >= self._max_events or self._bytes >= MAX_QUEUED_BYTES:
             raise Unavailable("writes arrive faster than they are learned")
-        encoded = Raw(msgpack.encode(events))
         outcome: asyncio.Future[Receipt | str] = asyncio.get_running_loop().create_future()
-        write = Write(events, sum(map(weigh, events)), encoded, time.monotonic() + MAX_WAIT_SECONDS, outcome)
+        weight, size = sum(map(weigh, events)), sum(map(len, encoded))
+        write = Write(events, weight, encoded, size, time.monotonic() + MAX_WAIT_SECONDS, outcome)
         self._writes.append(write)
         self.events += write.weight
-        self._bytes += len(encoded)
+        self._bytes += write.size
         return outcome
 
     def take_group(self) -> list[Write]:
@@ -100,5 +114,5 @@ class WriteQueue:
     def _pop(self) -> Write:
         write = self._writes.popleft()
         self.events -= write.weight
-        self._bytes -= len(write.encoded)
+        self._bytes -= write.size
         return write

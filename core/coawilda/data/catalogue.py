@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 
-import msgspec
 import numpy as np
 
+from coawilda.data.descriptions import Descriptions
 from coawilda.data.ids import Ids, short_hash
 from coawilda.data.tombstones import Tombstones
 from coawilda.data.values import LATEST_TIME
 from coawilda.events import Item
-from coawilda.kernels.arrays import Rows, State, grown, record_type
+from coawilda.kernels.arrays import Array, Rows, State, grown, record_type
+from coawilda.pauses import may_pause
 
 UNUSED, LIVE, HIDDEN, DELETED = range(4)
 UNDATED = LATEST_TIME  # an item that came before there was any time; its first interaction dates it
@@ -40,7 +41,7 @@ class Catalogue:
         self.redatings = 0  # counts the times that a row in use got a later date; it is not saved
         self.on_change: Callable[[int, Item | None, Item | None], None] = lambda row, before, after: None
         self.evicted = Tombstones()  # those that must not be listed, which a late event would otherwise bring back
-        self._descriptions: list[Item | None] = []  # with no spare room, so that saving needs no copy
+        self._descriptions = Descriptions()
 
     def reserve(self, rows: int) -> None:
         self.table = grown(self.table, rows)
@@ -67,10 +68,10 @@ class Catalogue:
 
     def stored(self, row: int) -> Item | None:
         """None for an item that is deleted, or that nobody has described."""
-        return self._descriptions[row] if row < len(self._descriptions) else None
+        return self._descriptions.get(row)
 
     def described(self) -> Iterator[tuple[int, Item]]:
-        return ((row, item) for row, item in enumerate(self._descriptions) if item)
+        return ((row, item) for row, item in enumerate(map(self.stored, range(len(self._descriptions)))) if item)
 
     def size(self, has_catalogue: bool) -> int:
         """How many items it has, hidden ones included. Where any were posted, only posted ones count."""
@@ -97,23 +98,34 @@ class Catalogue:
             entry.moderation = DELETED
         self._describe(row, None)
 
-    def release(self, rows: Rows, now: float, limit: int) -> None:
+    def withdraw(self, rows: Rows, now: float, limit: int) -> None:
+        """Delete the items that are being evicted. They keep their rows until `release`."""
         gone = self.table[rows]
         is_barred = (gone["moderation"] != 0) | ~gone["is_posted"] & (gone["expires"] <= now)
+        self._tally(gone, -1)
+        self.table["status"][rows] = DELETED
+        self._tally(self.table[rows], 1)
         for item_id in self.ids.names_of(rows[is_barred]):
+            may_pause()
             self.evicted.add(item_id, now, limit)
         for row in rows[rows < len(self._descriptions)].tolist():
+            may_pause()
             self._describe(row, None)
+
+    def release(self, rows: Rows) -> None:
+        self._tally(self.table[rows], -1)
         self.table[rows] = 0
-        self._count()
         self.ids.release(rows)
 
     def least_needed(self, count: int, is_posted: bool, now: float) -> Rows:
         """Of the posted items or of the others: expired and deleted ones first, then those idle longest."""
         table = self.table[: len(self.ids.names)]
         rows = np.flatnonzero((table["is_posted"] == is_posted) & (table["status"] != UNUSED))
+        may_pause()
         is_alive = (table["status"][rows] != DELETED) & (table["expires"][rows] > now)
+        may_pause()
         need = table["active"][rows] + (is_alive.astype(np.int64) << 62)
+        may_pause()
         return np.sort(rows[np.argpartition(need, min(count, len(rows) - 1))[:count]]).astype(np.int32)
 
     def state(self) -> State:
@@ -127,16 +139,17 @@ class Catalogue:
     def restore(self, state: State) -> None:
         self.ids = Ids(state["ids"]["names"], state["ids"]["free"].tolist())
         self.table = state["table"].view(ITEM)
-        self._count()
-        self._descriptions = msgspec.convert(state["descriptions"], list[Item | None])
+        self.posted, self._deleted = 0, [0, 0]
+        self._tally(self.table[: len(self.ids.names)], 1)
+        self._descriptions = Descriptions.restored(state["descriptions"])
         self.evicted.restore(state["evicted"])
 
-    def _count(self) -> None:
-        table = self.table[: len(self.ids.names)]
-        self.posted = int(table["is_posted"].sum())
-        self._deleted = np.bincount(table["is_posted"][table["status"] == DELETED], minlength=2).tolist()
+    def _tally(self, entries: Array, sign: int) -> None:
+        """Add these entries to the counts, or take them away."""
+        self.posted += sign * int(entries["is_posted"].sum())
+        deleted = np.bincount(entries["is_posted"][entries["status"] == DELETED], minlength=2)
+        self._deleted = (self._deleted + sign * deleted).tolist()
 
     def _describe(self, row: int, item: Item | None) -> None:
-        self._descriptions += [None] * (row + 1 - len(self._descriptions))
-        self.on_change(row, self._descriptions[row], item)
-        self._descriptions[row] = item
+        self.on_change(row, self.stored(row), item)
+        self._descriptions.put(row, item)

@@ -88,7 +88,8 @@ class AttributeIndex:
     def _answer(self, node: Filter, rows: int, now: float) -> _Answer:
         answer = self._answers.get(node)
         if answer is not None and self._catch_up(node, answer, rows, now):
-            self._answers.move_to_end(node)
+            if node in self._answers:  # other lists may have pushed it out during a pause
+                self._answers.move_to_end(node)
             return answer
         is_familiar = answer is not None or hash(node) in self._asked_once
         answer = self._scan(node, rows, now)
@@ -133,9 +134,10 @@ class AttributeIndex:
             changed.add_range(answer.size, rows)
             scope = Scope.of(changed)
             assert scope.rows is not None
-            answer.mask, answer.size = grown(answer.mask, rows), rows
-            _amend(answer, scope.rows[self.table.test(node, scope, now) != answer.mask[scope.rows]])
-            answer.period = _overlap(answer.period, self.table.steady_period(node, scope, now))
+            # These two may pause, so the answer changes only after both.
+            passing, period = self.table.test(node, scope, now), self.table.steady_period(node, scope, now)
+            answer.mask, answer.size, answer.period = grown(answer.mask, rows), rows, _overlap(answer.period, period)
+            _amend(answer, scope.rows[passing != answer.mask[scope.rows]])
         answer.version = self._version
         return True
 

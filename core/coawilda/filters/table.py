@@ -25,6 +25,7 @@ from coawilda.filters.language import (
 )
 from coawilda.kernels.arrays import Doubles
 from coawilda.kernels.jit import kernel
+from coawilda.pauses import may_pause
 
 _HOUR = 3600
 _ROUNDING = 0.001  # seconds; more than the arithmetic on any date can be off by
@@ -100,11 +101,13 @@ class AttributeTable:
                 continue
             if not isinstance(condition, Comparison):
                 return now, now
+            may_pause()
             behind, ahead = _nearest(self._dates.values(scope), now - condition.bound * _HOUR)
             start, end = max(start, now - behind + _ROUNDING), min(end, now + ahead - _ROUNDING)
         return (start, end) if start <= now <= end else (now, now)
 
     def _test_condition(self, node: Condition, scope: Scope, now: float) -> Flags:
+        may_pause()
         if node.name == AGE_HOURS:
             return _test_ages(node, np.maximum(now - self._dates.values(scope), 0) / _HOUR)
         if (column := self._columns.get(node.name)) is None:

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from coawilda.kernels.arrays import Array, Rows, State, Streamed, grown, record_type
 from coawilda.kernels.jit import background, inline, kernel
+from coawilda.pauses import may_pause
 
 _SPAN = record_type([("start", np.int64), ("length", np.int32), ("room", np.int32)])
 _ROWS_PER_PIECE = 4096
@@ -19,7 +20,9 @@ _READ = 2  # a compaction under way has dealt with the lists that started before
 _WRITTEN = 3  # and has packed them up to here
 _NEXT_WINDOW = 4  # it goes on once the end has reached this
 
+_THRIFTY_FROM = 1 << 23  # values; past this, lists get half the spare room, and so move twice as often
 _STRETCH = 16
+_SWEPT_VALUES, _SWEPT_ROWS = _STRETCH << 14, 1 << 12  # between two chances to pause
 _WINDOW = 400_000  # values that are compacted at a time
 _SLACK = (
     16  # compaction starts when one value in this many is abandoned, and is done before half as many more are added
@@ -82,12 +85,19 @@ class Ragged:
 
     def remove_items(self, gone: Array) -> None:
         """Drop every value whose first field, its `item_row`, is marked in `gone`."""
-        words = self._words_in_use()
-        _remove_items(self.lists.spans, words, gone, np.zeros(len(words) // _STRETCH + 1, np.bool_))
+        spans, words = self.lists.spans, self._words_in_use()
+        # Lists lie in no order, and most lose nothing. So one quick pass first marks the stretches that lose a value.
+        is_hit = np.zeros(len(words) // _STRETCH + 1, np.bool_)
+        for first in _starts(len(words), _SWEPT_VALUES):
+            _mark_hits(words[first : first + _SWEPT_VALUES], gone, is_hit[first // _STRETCH :])
+        for first in _starts(len(spans), _SWEPT_ROWS):
+            _remove_items(spans[first : first + _SWEPT_ROWS], words, gone, is_hit)
 
     def blank_items(self, gone: Array) -> None:
         """Likewise, but set those values to zero where they stand."""
-        _blank_items(self._words_in_use(), gone)
+        words = self._words_in_use()
+        for first in _starts(len(words), _SWEPT_VALUES):
+            _blank_items(words[first : first + _SWEPT_VALUES], gone)
 
     def _words_in_use(self) -> Array:
         return _as_words(self.lists.values[: self.lists.usage[_END]])
@@ -119,11 +129,19 @@ class Ragged:
 
 def warm_up_lists() -> None:
     """Compile the kernels that would otherwise first run in the middle of serving."""
-    lists, nothing = Ragged(np.int32), np.zeros(0, np.bool_)
+    lists, nothing = Ragged(np.int32), np.zeros(1, np.bool_)
+    lists.reserve(1)
+    lists.assign(0, np.zeros(1, np.int32))
     lists._compact_a_window()
     lists.remove_items(nothing)
     lists.blank_items(nothing)
     _pack(lists.lists.spans, lists._words_in_use(), lists._words_in_use())
+
+
+def _starts(length: int, step: int) -> Iterator[int]:
+    for first in range(0, length, step):
+        may_pause()
+        yield first
 
 
 def _usage(end: int) -> Array:
@@ -187,7 +205,8 @@ def push(lists: Lists, row: int, limit: int) -> int:
     span = lists.spans[row]
     if span.length == span.room:
         old_start = span.start
-        move_to_end(lists, row, span.length + span.length // 4 + 3)
+        spare = span.length // 4 + 3 if lists.usage[_END] < _THRIFTY_FROM else span.length // 8 + 2
+        move_to_end(lists, row, span.length + spare)
         for place in range(span.length):
             lists.values[span.start + place] = lists.values[old_start + place]
     span.length += 1
@@ -238,12 +257,15 @@ def _pack(spans: Array, words: Array, packed: Array) -> None:
 
 
 @kernel
-def _remove_items(spans: Array, words: Array, gone: Array, is_hit: Array) -> None:
-    """Lists lie in no order, and most lose nothing. So one quick pass first marks the stretches that lose a value."""
+def _mark_hits(words: Array, gone: Array, is_hit: Array) -> None:
     for place in range(len(words)):
         item_row = np.uint32(words[place, 0])
         if item_row < len(gone) and gone[item_row]:  # a gap may hold anything
             is_hit[place // _STRETCH] = True
+
+
+@kernel
+def _remove_items(spans: Array, words: Array, gone: Array, is_hit: Array) -> None:
     for span in spans:
         is_touched = False
         for stretch in range(span.start // _STRETCH, (span.start + span.length + _STRETCH - 1) // _STRETCH):

@@ -62,6 +62,11 @@ class ItemWriter:
         self._evict(len(catalogue.ids.rows) - catalogue.posted, is_posted=False)
         return self._open(item_id)
 
+    def may_evict(self, new_ids: int) -> bool:
+        catalogue = self._facts.catalogue
+        most_held = max(catalogue.posted, len(catalogue.ids.rows) - catalogue.posted)
+        return most_held + new_ids > self._facts.config.max_items
+
     def _store(self, item: Item, received: float | None, is_posting: bool, is_moderation: bool) -> None:
         facts, catalogue, is_dated = self._facts, self._facts.catalogue, item.timestamp is not None
         row = catalogue.ids.rows.get(item.item_id)
@@ -108,14 +113,16 @@ class ItemWriter:
             self._forget(facts.catalogue.least_needed(count, is_posted, facts.now))
 
     def _forget(self, rows: Rows) -> None:
+        """It may pause, since a list can do with any part of a deleted item's traces. The rows are freed last."""
         facts = self._facts
         gone = np.zeros(len(facts.catalogue.ids.names), np.bool_)
         gone[rows] = True
-        facts.catalogue.release(rows, facts.now, facts.config.max_items)
-        facts.item_exposure[rows] = 0
+        facts.catalogue.withdraw(rows, facts.now, facts.config.max_items)
         for lists in facts.users.lists.values():
             lists.remove_items(gone)
         self._learner.forget_items(rows, gone)
+        facts.item_exposure[rows] = 0
+        facts.catalogue.release(rows)
         self._runtime.refresh()
 
 
@@ -129,6 +136,8 @@ def _checked(item: Item) -> Item:
         categories=tuple(map(to_id, [item.categories] if isinstance(item.categories, str) else item.categories)),
         timestamp=_seconds(item.timestamp),
         expires_at=_seconds(item.expires_at),
+        hidden=bool(item.hidden),
+        metadata=None if item.metadata is None else to_text(item.metadata),
         attributes=item.attributes and to_attributes(item.attributes),
     )
 

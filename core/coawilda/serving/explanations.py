@@ -1,6 +1,7 @@
 """Why each item is in a list."""
 
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from coawilda.kernels.arrays import Floats, Rows, Table
 from coawilda.learning.runtime import Runtime
 from coawilda.models.base import Model
 from coawilda.models.checked import scores_by
+from coawilda.pauses import may_pause
 from coawilda.pipeline.lists import Reason
 from coawilda.pipeline.pipeline import Scored
 from coawilda.pipeline.query import Request, query_for
@@ -72,12 +74,14 @@ class Explainer:
         return reasons
 
     def _by_blend(self, blend: Blend, query: Query, request: Request, scored: Scored, rows: Rows) -> list[Reason]:
+        may_pause()
         sample = scored.candidates[:: 1 + len(scored.candidates) // _BASELINE]
         given = np.concatenate([rows, sample])
         again = self._runtime.top(request._replace(is_reranking=True, given=given, length=1, selection=EVERYTHING))
         count, scores = len(rows), again.candidate_scores
         shares, base = blend.contributions(count, len(scores))
         luck = scores[:count] - base - shares.sum(axis=0)
+        may_pause()
 
         names = list(blend.signals)
         is_personal = np.array([name not in _IMPERSONAL for name in names])
@@ -121,12 +125,14 @@ class Explainer:
 
     def _shared_words(self, row: int, cause_ids: list[str]) -> list[str]:
         """The item's words that one of its causes has too, those of its title first."""
+        may_pause()
         catalogue = self._facts.catalogue
         items = [catalogue.stored(row), *(catalogue.stored(catalogue.ids.rows[name]) for name in cause_ids)]
         if items[0] is None or len(items) == 1:
             return []
         own, *others = (self._terms(item.title, item.text[:1000]) for item in items if item)
-        return [word for term, word in own.items() if any(term in other for other in others)][:_WORDS]
+        shared = set[str]().union(*(own.keys() & other.keys() for other in others))
+        return list(islice((word for term, word in own.items() if term in shared), min(_WORDS, len(shared))))
 
     def _read(self, title: str, text: str) -> dict[str, str]:
         """Each term of a text, with its first spelling."""
@@ -152,6 +158,7 @@ def _losses(model: Model, query: Query, rows: Rows, scores: Floats) -> Table:
     """How far each row's score falls when each item of the history is silenced."""
     losses = np.zeros((len(rows), len(query.history)), np.float32)
     for index in range(len(query.history)):
+        may_pause()
         strengths = query.strengths.copy()
         strengths[index] = 0
         losses[:, index] = scores - scores_by(model, query._replace(strengths=strengths), rows)

@@ -1,8 +1,8 @@
 """The kinds of list, and the steps that they share: plan, rank and rerank, explain, name the items."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,8 +11,10 @@ from coawilda.data.catalogue import LIVE
 from coawilda.data.ids import short_hash
 from coawilda.errors import InputError
 from coawilda.filters.language import NO_FILTER
-from coawilda.kernels.arrays import Rows
+from coawilda.kernels.arrays import Floats, Rows
 from coawilda.learning.runtime import Runtime
+from coawilda.pauses import may_pause, start_work
+from coawilda.pipeline.diversity import Likeness
 from coawilda.pipeline.lists import ListOptions, Ranking, Reason
 from coawilda.pipeline.paging import DEEPEST, to_cursor
 from coawilda.pipeline.pipeline import Scored
@@ -27,6 +29,9 @@ from coawilda.serving.requests import request_for, with_recent
 from coawilda.serving.similar import read_next
 
 _LENGTH = 10
+
+_Given = TypeVar("_Given")
+_Made = TypeVar("_Made")
 
 
 class Source(NamedTuple):
@@ -46,17 +51,25 @@ class Plan(NamedTuple):
     given_ids: Sequence[str] | None = None  # the candidates to reorder
 
 
+class _Ranked(NamedTuple):
+    """A list that only lacks its items' names."""
+
+    plan: Plan
+    page: Page | None  # None if the site ranks it
+    reasons: list[Reason] | None
+
+
 class Lister:
     """Makes lists. It changes nothing that is saved."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._facts = runtime, runtime.facts
-        self._settler, self._likeness = Settler(runtime.facts), partial(total_likeness, runtime)
+        self._settler = Settler(runtime.facts)
         explainer, newest = Explainer(runtime), Newest(runtime.facts)
         self._similar = Source(lambda request: read_next(runtime, request), explainer.by_likeness)
         scale = Scale.LOG if isinstance(runtime.learner.model, Blend) else Scale.UNKNOWN
         self._rankers = {
-            "model": Source(runtime.top, explainer.by_model, scale),
+            "model": Source(self._top_by_model, explainer.by_model, scale),
             "trending": Source(
                 lambda request: runtime.top(request, runtime.trending), explainer.by_trending, Scale.LOG_COUNT
             ),
@@ -95,10 +108,12 @@ class Lister:
         request = request_for(self._runtime, user_id, _length(asked), asked.options)
         return Plan(self._source(self._rankers["trending"], asked), request, asked)
 
-    def make(self, plans: Sequence[Plan]) -> list[Ranking]:
+    def make(self, plan: Plan) -> Ranking:
+        return self._name(self._rank(plan))
+
+    def make_each(self, plan: Callable[[_Given], Plan], requests: Iterable[_Given]) -> list[Ranking | Exception]:
         """Each step is taken for all lists before the next, which keeps its code in the processor's caches."""
-        ranked = list(map(self._rank, plans))
-        return list(map(self._name, plans, ranked))
+        return _each(self._name, _each(self._rank, _each(plan, requests)))
 
     def _source(self, own: Source, asked: Settled) -> Source | None:
         """`ranker` can replace a list's own order."""
@@ -109,23 +124,32 @@ class Lister:
             raise InputError(f"ranker must be model, trending, newest or external, not {ranker!r:.40}")
         return self._rankers.get(ranker)
 
-    def _rank(self, plan: Plan) -> tuple[Page, bool, list[Reason] | None] | None:
-        """Also whether it is personal, and its reasons. Both are read from scratch space that the next list reuses."""
+    def _top_by_model(self, request: Request) -> Scored:
+        """Whether the model fell back is read at once, from scratch space that the next list reuses."""
+        scored = self._runtime.top(request)
+        return scored if self._is_personal() else scored._replace(is_personal=False)
+
+    def _likeness(self) -> Likeness:
+        return partial(_likeness_after_pause, total_likeness(self._runtime))
+
+    def _rank(self, plan: Plan) -> _Ranked:
         source, request, asked, _ = plan
         if source is None:
-            return None
-        reranker = Reranker(self._facts, asked.rules, source.top, source.scale)
+            return _Ranked(plan, None, [] if asked.options.get("explain") else None)
+        top = partial(_top_after_pause, source) if asked.rules.reranks else source.top
+        reranker = Reranker(self._facts, asked.rules, top, source.scale)
         page, reasons = reranker.page(request, self._likeness), None
         if asked.options.get("explain"):
             explained, rows = admitting_seen(request) if len(page.pinned) else request, page.rows
             reasons = reranker.with_rules(page, source.explain(explained, page.scored, rows)) if len(rows) else []
-        return page, page.scored.is_personal and source is self._rankers["model"] and self._is_personal(), reasons
+        return _Ranked(plan, page, reasons)
 
-    def _name(self, plan: Plan, ranked: tuple[Page, bool, list[Reason] | None] | None) -> Ranking:
-        _, request, asked, given_ids = plan
-        if ranked is None:
-            return Ranking([], [], False, None, [] if asked.options.get("explain") else None, *asked[-3:])
-        (rows, scores, has_more, _, _), is_personal, reasons = ranked
+    def _name(self, ranked: _Ranked) -> Ranking:
+        (source, request, asked, given_ids), page, reasons = ranked
+        if page is None:
+            return Ranking([], [], False, None, reasons, *asked[-3:])
+        rows, scores, has_more, scored, _ = page
+        is_personal = scored.is_personal and source is self._rankers["model"]
         catalogue, cursor = self._facts.catalogue, None
         if has_more and len(rows) + len(request.served) < DEEPEST:
             keys = catalogue.table["key"][rows]
@@ -154,6 +178,7 @@ class Lister:
         facts, served = self._facts, set(request.served.tolist())
         catalogue, unknown = facts.catalogue, []
         for item_id in dict.fromkeys(given_ids):
+            may_pause()
             if item_id in left_out or short_hash(item_id) in served or catalogue.evicted.covers(item_id):
                 continue
             row = catalogue.ids.rows.get(item_id)
@@ -172,6 +197,28 @@ class Lister:
     def _is_personal(self) -> bool:
         model = self._runtime.learner.model
         return isinstance(model, Blend) or (model.is_personal and not self._runtime.tables.scorer.state.is_falling_back)
+
+
+def _each(step: Callable[[_Given], _Made], inputs: Iterable[_Given | Exception]) -> list[_Made | Exception]:
+    """An error takes the place of what it kept from being made, and passes through the later steps."""
+    made: list[_Made | Exception] = []
+    for given in inputs:
+        start_work()
+        try:
+            made.append(given if isinstance(given, Exception) else step(given))
+        except Exception as error:
+            made.append(error)
+    return made
+
+
+def _top_after_pause(source: Source, request: Request) -> Scored:
+    may_pause()
+    return source.top(request)
+
+
+def _likeness_after_pause(likeness: Likeness, row: int, others: Rows) -> Floats:
+    may_pause()
+    return likeness(row, others)
 
 
 def _length(asked: Settled, given_ids: Sequence[str] | None = None) -> int:

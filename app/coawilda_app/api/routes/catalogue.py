@@ -1,20 +1,22 @@
 """Paging through the catalogue, and searching its titles."""
 
+from functools import partial
 from typing import Any
 
 from msgspec import Raw, Struct
 
 from coawilda.events import Item
+from coawilda.recommender import Recommender
 from coawilda_app.api import limits
 from coawilda_app.api.answers import encode
 from coawilda_app.api.errors import invalid
 from coawilda_app.api.inputs import DEFAULT_PAGE_LENGTH, CataloguePage
-from coawilda_app.api.pacing import Pacer
 from coawilda_app.api.routes.items import ItemDescription, described
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
 from coawilda_app.api.validation import Query
 from coawilda_app.detail import Detail
+from coawilda_app.pacing import Pacer
 
 routes = Routes("Items")
 
@@ -41,15 +43,18 @@ async def list_items(service: Service, given: dict[str, Any]) -> ItemPage:
     page: list[Any] = []
     size, pacer = 0, Pacer()
     while True:
-        recommender = await service.current(given.get("after"))
-        items, next_cursor = recommender.items(_STEP if words else min(_STEP, wanted - len(page)), cursor, rule)
+        await service.current(given.get("after"))
+        step = partial(
+            Recommender.items, n=_STEP if words else min(_STEP, wanted - len(page)), cursor=cursor, filter=rule
+        )
+        items, next_cursor = await service.engine.read(step)
         for count, item in enumerate(items, 1):
             if _has_words(item, words):
                 page.append(Raw(encode(described(item))))
                 size += len(page[-1])
                 if len(page) == wanted or size >= limits.PAGE_BYTES:
                     ends_early = count < len(items)
-                    return ItemPage(page, recommender.items(count, cursor, rule)[1] if ends_early else next_cursor)
+                    return ItemPage(page, step(service.engine.recommender, n=count)[1] if ends_early else next_cursor)
         if (cursor := next_cursor) is None:
             return ItemPage(page, None)
         await pacer.pause()

@@ -99,7 +99,8 @@ async def recommend_batch(service: Service, given: dict[str, Any]) -> Recommenda
     size, user_ids = 0, given.pop("user_ids")
     async for group in paced_groups(user_ids):
         requests = [given | {"user_id": user_id} for user_id in group]
-        rankings = (await service.current(given.get("after"))).recommend_each(map(_options, requests))
+        await service.current(given.get("after"))
+        rankings = await service.batcher.recommend_each(list(map(_options, requests)))
         for answer in list(map(partial(_recommendations, service), rankings, requests)):
             encoded.append(Raw(b"".join(await encode_in_parts(answer))))
             size += len(encoded[-1])
@@ -120,12 +121,16 @@ async def recommend_batch(service: Service, given: dict[str, Any]) -> Recommenda
 @routes.add("GET", "/similar/{item_id}", query=Query(UserListQuery), token=Visitor.own_list)
 async def similar(service: Service, given: dict[str, Any]) -> ItemList:
     """Find items like this one"""
-    recommender = await service.current(given.get("after"))
+    await service.current(given.get("after"))
+    return ItemList(*_list_fields(service, "similar", await service.engine.read(partial(_similar, given)), given))
+
+
+def _similar(given: dict[str, Any], recommender: Recommender) -> Ranking:
     item = recommender.item(given["item_id"])
     # An explanation would tell a visitor what an embargoed item is about.
     if item is None or (BY_VISITOR in given and (item.timestamp or 0) > time.time()):
         raise unknown("item")
-    return ItemList(*_list_fields(service, "similar", recommender.similar(**_options(given)), given))
+    return recommender.similar(**_options(given))
 
 
 @routes.add(
@@ -138,8 +143,9 @@ async def similar(service: Service, given: dict[str, Any]) -> ItemList:
 @routes.add("GET", "/trending", query=Query(UserListQuery), token=Visitor.own_list)
 async def trending(service: Service, given: dict[str, Any]) -> ItemList:
     """List what is popular lately"""
-    recommender = await service.current(given.get("after"))
-    return ItemList(*_list_fields(service, "trending", recommender.trending(**_options(given)), given))
+    await service.current(given.get("after"))
+    ranking = await service.engine.read(lambda recommender: recommender.trending(**_options(given)))
+    return ItemList(*_list_fields(service, "trending", ranking, given))
 
 
 def _options(given: dict[str, Any]) -> dict[str, Any]:
