@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from loadtest import latency, memory, operations, quality, scaling, stalls, throughput, uploads
+from loadtest import large_requests, latency, memory, operations, quality, scaling, stalls, throughput, uploads
 
 # Each with the options that it needs.
 BENCHMARKS = {
@@ -24,6 +24,7 @@ BENCHMARKS = {
     "stalls": (stalls.stalls, []),
     "scaling": (scaling.scaling, []),
     "uploads": (uploads.uploads, []),
+    "large-requests": (large_requests.large_requests, []),
     "soak": (memory.soak, []),
 }
 
