@@ -146,7 +146,10 @@ class Recommender:
         stand_in.test_then_apply([Interaction("b", "10")], [0])
         stand_in.digest()
         warm_up_lists()
-        self.trending(1)  # the first such list after loading scans every item
+        # The first lists after loading scan every item, and have numba work out the types of the tables.
+        self.trending(1)
+        if self._runtime.is_compiled:
+            self.recommend(n=1)
 
     def pausing(self, pause: Callable[[], None], seconds: float) -> Pauses:
         """A context in which this recommender's long lists and evictions call `pause`, about every `seconds`.

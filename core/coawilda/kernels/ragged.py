@@ -120,7 +120,7 @@ class Ragged:
 
     def restore(self, state: State) -> None:
         lengths, values = state["lengths"], state["values"]
-        spans = np.zeros(len(lengths), _SPAN)
+        spans = grown(np.zeros(0, _SPAN), len(lengths))  # so that it can grow in place
         spans["length"] = spans["room"] = lengths
         spans["start"] = np.cumsum(lengths, dtype=np.int64) - lengths
         self.lists = Lists(spans, values.view(self.lists.values.dtype), _usage(len(values)))
