@@ -66,7 +66,12 @@ def _lists():
         "n=1000 with every rule": longest | everything,
         "a filter of 330 conditions": {"filter": {"$or": conditions}},
         "a filter of 10,000 values": {"filter": {"brand": {"$in": [f"b{number}" for number in _ROWS]}}},
-        "10,000 candidates, with explain": {"user_id": "reader", "candidates": ids, "explain": True},
+        "10,000 candidates, with explain and metadata": {
+            "user_id": "reader",
+            "candidates": ids,
+            "explain": True,
+            "metadata": True,
+        },
         "10,000 recent and 10,000 excluded items": {"recent_items": ids, "exclude": ids, "n": 1000},
     }
     for title, options in lists.items():

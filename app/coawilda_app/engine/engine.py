@@ -6,8 +6,6 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 
-from msgspec import Raw
-
 from coawilda.errors import InputError, NewerFormatError, SnapshotError
 from coawilda.events import Event
 from coawilda.recommender import Recommender
@@ -22,21 +20,20 @@ from coawilda_app.engine.follower import (
     OwnEntry,
     ReplacedError,
     TrimmedError,
-    collect_and_freeze,
 )
 from coawilda_app.engine.long_calls import Result, TooLongError, at_once
+from coawilda_app.engine.memory import collect_and_freeze
+from coawilda_app.engine.pieces import encode_in_pieces, joined_entry
 from coawilda_app.engine.snapshot_manager import SnapshotManager
 from coawilda_app.engine.state import validate_config
 from coawilda_app.engine.status import EngineStatus
 from coawilda_app.engine.worker_group import WorkerGroup
 from coawilda_app.engine.writes import (
-    GROUP_BYTES,
     MAX_WAIT_SECONDS,
     Receipt,
     Unavailable,
     Write,
     WriteQueue,
-    encode_in_pieces,
     refuse,
 )
 from coawilda_app.settings import Settings
@@ -290,9 +287,10 @@ class Engine:
             self._follower.announce()
 
     async def _commit(self, group: list[Write]) -> None:
+        writes = [write.events for write in group]
         try:
-            own = await self._entry_for(group)
-            await self._append(own, any(erases(write.events) for write in group))
+            own = OwnEntry(*await joined_entry(self._encoder, writes, [write.encoded for write in group]))
+            await self._append(own, any(map(erases, writes)))
             await self._workers.wait_for_others(MAX_WAIT_SECONDS)
             self._workers.acknowledge(own.position)
             for write, duplicates in zip(group, own.duplicates, strict=True):
@@ -300,13 +298,6 @@ class Engine:
         except BaseException:
             refuse(group, STORE_DOWN)
             raise
-
-    async def _entry_for(self, group: list[Write]) -> OwnEntry:
-        # The writes are an entry's last field, so their bytes can follow those of an entry that leaves them blank.
-        entry, head = self._encoder.writes([write.events for write in group], [Raw()] * len(group))
-        pieces = [head, *(piece for write in group for piece in write.encoded)]
-        is_large = sum(write.size for write in group) > GROUP_BYTES  # then joining lets go of the GIL
-        return OwnEntry(entry, await asyncio.to_thread(b"".join, pieces) if is_large else b"".join(pieces))
 
     async def _append(self, own: OwnEntry, erasing: bool) -> None:
         landed = await self._connection.call(

@@ -1,7 +1,6 @@
 """Reads the log in order, checks that it is the log it was, and applies it."""
 
 import asyncio
-import gc
 import logging
 import time
 from collections import deque
@@ -15,6 +14,8 @@ from coawilda.recommender import Recommender
 from coawilda_app.engine.applier import Applier
 from coawilda_app.engine.connection import StoreConnection
 from coawilda_app.engine.entries import Configuration, Entry, decode_entry, erases
+from coawilda_app.engine.memory import collect_and_freeze
+from coawilda_app.engine.pieces import LARGE_BYTES, decode_in_pieces
 from coawilda_app.engine.snapshots import intact_manifests, load_snapshot
 from coawilda_app.engine.state import ReplicaState
 from coawilda_app.engine.worker_group import WorkerGroup
@@ -111,7 +112,8 @@ class Follower:
             self.head = head.position
             goal = goal if goal and goal.position <= head.position else head
             for record in records[: goal.position - self.state.mark.position]:
-                mark = self._next_mark(record)
+                is_large = len(record.payload) > LARGE_BYTES  # hashing it lets go of the GIL
+                mark = await asyncio.to_thread(self._next_mark, record) if is_large else self._next_mark(record)
                 await self._apply(mark, record.payload, own if own and own.payload == record.payload else None)
             if self.state.mark.position >= goal.position:
                 return
@@ -179,7 +181,7 @@ class Follower:
     async def _apply(self, mark: Mark, payload: bytes, own: OwnEntry | None) -> None:
         began = time.monotonic()
         state = self.state
-        entry = own.entry if own else decode_entry(payload)
+        entry = own.entry if own else await decode_in_pieces(payload)
         if state.admit(entry):
             duplicates = []
             if isinstance(entry, Configuration):
@@ -229,10 +231,3 @@ def _config_of(entry: Configuration) -> Config:
     config = Config.model_validate_json(entry.config)
     require_named(config)
     return config
-
-
-def collect_and_freeze() -> None:
-    """Free replaced models and stand-ins. The rest is then exempt from collections, which would stall reads."""
-    gc.unfreeze()
-    gc.collect()
-    gc.freeze()

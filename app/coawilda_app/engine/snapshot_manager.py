@@ -9,6 +9,7 @@ from functools import partial
 
 from coawilda_app.engine.connection import StoreConnection
 from coawilda_app.engine.follower import Follower
+from coawilda_app.engine.memory import trim_heap
 from coawilda_app.engine.snapshot_process import CAN_FORK, SnapshotProcess, SnapshotProcessError
 from coawilda_app.engine.snapshots import Draft, Manifest, intact_manifests, write_draft
 from coawilda_app.engine.worker_group import WorkerGroup
@@ -239,3 +240,4 @@ class SnapshotManager:
     def _purge(self) -> None:
         self._store.purge()
         self._is_purged = True
+        trim_heap()

@@ -5,10 +5,9 @@ import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from coawilda.events import Event, Interaction
-from coawilda_app.pacing import Pacer
 
 # An entry is decoded in one go by other replicas, so it stays small unless a single write is large.
 GROUP_EVENTS = 2_000
@@ -16,8 +15,6 @@ GROUP_BYTES = 1 << 20
 MAX_QUEUED_BYTES = 64 << 20
 MAX_WAIT_SECONDS = 10.0  # longer than a retraining, or a large snapshot without a fork, takes
 SHOWN_ITEMS_PER_EVENT = 4  # applying one shown item takes about a quarter of the time of a click
-
-_encode = msgpack.Encoder().encode
 
 
 class Unavailable(Exception):  # noqa: N818
@@ -55,16 +52,6 @@ class Write(Struct, gc=False):
 def weigh(event: Event) -> int:
     """How many plain events this one counts as. An impression can hold a whole list."""
     return 1 + len(event.item_ids) // SHOWN_ITEMS_PER_EVENT if type(event) is Interaction else 1
-
-
-async def encode_in_pieces(events: Sequence[Event]) -> list[bytes]:
-    """Together they are a MessagePack array. Encoding or even copying 32 MB at once would hold up other requests."""
-    # The array's header is what is left of as many nulls, which take a byte each.
-    pieces, pacer = [_encode([None] * len(events))[: -len(events)]], Pacer()
-    for event in events:
-        await pacer.pause()
-        pieces.append(_encode(event))
-    return pieces
 
 
 def refuse(writes: Iterable[Write], reason: str) -> None:

@@ -155,6 +155,5 @@ async def _write_patches(service: Service, patches: list[ItemPatch], has_rows: b
 
 
 def described(item: Item) -> ItemDescription:
-    fields: dict[str, Any] = msgspec.structs.asdict(item)
-    fields.update(metadata=Raw(item.metadata or "null"), attributes=item.attributes or {})
-    return ItemDescription(**fields)
+    plain = item.item_id, item.title, item.text, item.categories, item.timestamp, item.expires_at, item.hidden
+    return ItemDescription(*plain, Raw(item.metadata or "null"), item.attributes or {})

@@ -1,0 +1,20 @@
+"""Gives back the memory that the service no longer uses."""
+
+import ctypes
+import gc
+import sys
+
+_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+
+def collect_and_freeze() -> None:
+    """Free replaced models and stand-ins. The rest is then exempt from collections, which would stall reads."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+
+
+def trim_heap() -> None:
+    """glibc keeps what was freed between blocks in use, such as a snapshot's buffers, in a heap for each thread."""
+    if _malloc_trim:
+        _malloc_trim(ctypes.c_size_t(0))
