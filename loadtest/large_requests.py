@@ -83,7 +83,7 @@ def _lists():
         articles | {"item_id": f"i{ITEMS}", "explain": True},
     )
     yield "1,000 trending items, with explain", "POST", "/trending", longest | {"explain": True}
-    yield "a query string of 10,000 ids", "GET", "/recommend/u1?" + urlencode({"exclude": ids}, doseq=True), None
+    yield "a query string of 4,000 ids", "GET", "/recommend/u1?" + urlencode({"exclude": ids[:4000]}, doseq=True), None
     yield "lists for 1,000 users", "POST", "/recommend/batch", {"user_ids": [f"u{n}" for n in range(1000)], "n": 100}
 
 

@@ -8,8 +8,15 @@ from typing import TypeVar
 SLICE_SECONDS = 0.001
 _GROUP_SECONDS = 0.002
 _LARGEST_GROUP = 32
+_TURNS_OF_A_REQUEST = 4
 
 Part = TypeVar("Part")
+
+
+async def give_way(worked_seconds: float) -> None:
+    """After a long step the event loop has several turns. Otherwise a request would wait for one step at each."""
+    for _ in range(max(1, min(int(worked_seconds / SLICE_SECONDS), _TURNS_OF_A_REQUEST))):
+        await asyncio.sleep(0)
 
 
 class Pacer:
@@ -19,8 +26,8 @@ class Pacer:
         self._slice_ends = perf_counter() + SLICE_SECONDS
 
     async def pause(self) -> None:
-        if perf_counter() > self._slice_ends:
-            await asyncio.sleep(0)
+        if (overrun := perf_counter() - self._slice_ends) > 0:
+            await give_way(SLICE_SECONDS + overrun)
             self._slice_ends = perf_counter() + SLICE_SECONDS
 
 
@@ -44,6 +51,7 @@ async def paced_groups(parts: Sequence[Part]) -> AsyncIterator[Sequence[Part]]:
     while group := parts[done : done + limit.weight]:
         began = thread_time()
         yield group
-        limit.adjust(len(group), (thread_time() - began) / _GROUP_SECONDS)
+        seconds = thread_time() - began
+        limit.adjust(len(group), seconds / _GROUP_SECONDS)
         done += len(group)
-        await asyncio.sleep(0)
+        await give_way(seconds)

@@ -13,7 +13,8 @@ from coawilda_app.api.array_rows import array_rows
 from coawilda_app.api.errors import ApiError
 
 _GROUP_ROWS = 250
-_GROUP_BYTES = 2**16
+_GROUP_BYTES = 2**15
+_DECODED_AT_ONCE_BYTES = 2**16
 _LENIENT_BYTES = 2**20
 _SKIPPED_AT_ONCE_BYTES = 2**21
 
@@ -43,7 +44,7 @@ def row_groups(body: Text) -> Iterator[list[Any]]:
             return _grouped(line[0] for line in _LINE.finditer(body))
     elif len(body) > _SKIPPED_AT_ONCE_BYTES:
         return _grouped(array_rows(memoryview(body), opening.end()))
-    elif len(body) > _GROUP_BYTES:
+    elif len(body) > _DECODED_AT_ONCE_BYTES:
         try:
             return _grouped(takewhile(bool, msgspec.structs.astuple(_first_rows.decode(body))))
         except (ValueError, RecursionError) as error:

@@ -16,7 +16,7 @@ from coawilda.recommender import Applied, Recommender
 from coawilda_app.engine.long_calls import LONGEST_TURN_SECONDS, LongCalls
 from coawilda_app.engine.worker_group import WorkerGroup
 from coawilda_app.engine.writes import SHOWN_ITEMS_PER_EVENT, weigh
-from coawilda_app.pacing import SLICE_SECONDS, RunLimit
+from coawilda_app.pacing import SLICE_SECONDS, RunLimit, give_way
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ class Applier:
     async def _give_way(self) -> None:
         """If requests swamp the event loop, take as long as they did. Otherwise a flood would stop all learning."""
         began = thread_time()
-        await asyncio.sleep(0)
+        await give_way(self._spent)
         away = thread_time() - began
         self._spent = -min(away, LONGEST_TURN_SECONDS) if away > _SWAMPED_SECONDS else 0.0
         self._long_turn_ends = perf_counter() - self._spent

@@ -14,6 +14,7 @@ from sqlite3 import Connection
 from coawilda_app.store.base import Record
 
 SEGMENT_BYTES = 2 << 20
+_LARGEST_BOUND_BYTES = 4 << 20  # binding a value copies it under the GIL, which writing to a blob lets go of
 _ROW_BYTES = 32  # besides the payload
 
 
@@ -54,7 +55,13 @@ class Segments:
     def add(self, record: Record, in_new_segment: bool = False) -> None:
         if in_new_segment or not self._starts:
             self._create(record.position if record.position > 1 else 0)
-        self._db.execute(f"INSERT INTO {_table(self._starts[-1])} VALUES (?, ?, ?)", record)
+        table, (position, checksum, payload) = _table(self._starts[-1]), record
+        if len(payload) < _LARGEST_BOUND_BYTES:
+            self._db.execute(f"INSERT INTO {table} VALUES (?, ?, ?)", record)
+            return
+        self._db.execute(f"INSERT INTO {table} VALUES (?, ?, zeroblob(?))", (position, checksum, len(payload)))
+        with self._db.blobopen(table, "payload", position) as blob:
+            blob.write(payload)
 
     def drop_oldest(self, through: int) -> bool:
         """Drop the oldest segment if it has entries up to a position. Its later entries move to a new segment."""

@@ -21,6 +21,7 @@ ORDER = {"$lt": np.less, "$lte": np.less_equal, "$gt": np.greater, "$gte": np.gr
 
 _EXACT = 2**53  # a float holds every integer up to this
 _SPARSEST = 64  # rows for each value, in an array
+_SHRINKING = 4  # an array that has become so many times sparser than that goes
 _HASH_BITS = 18
 _NOTHING = BitMap()
 _COLUMN_NUMBERS = count()
@@ -53,7 +54,7 @@ class NumberColumn:
         self._dense: Doubles = np.zeros(0)
         self._sparse: dict[int, float] = {}
         self.count = 0
-        # Otherwise the hundreds of columns that the same items bring would all grow at the same item.
+        # Otherwise the hundreds of columns that the same items bring would all grow, or go, at the same item.
         self._stagger = 1 + next(_COLUMN_NUMBERS) * 0.618034 % 1  # spread evenly from 1 to 2
 
     def add(self, row: int, value: float) -> None:
@@ -71,6 +72,10 @@ class NumberColumn:
             self._dense[row] = np.nan
         else:
             del self._sparse[row]
+        if self.count * _SPARSEST * _SHRINKING * self._stagger < len(self._dense):
+            rows = np.flatnonzero(~np.isnan(self._dense))
+            self._sparse.update(zip(rows.tolist(), self._dense[rows].tolist(), strict=True))
+            self._dense = np.zeros(0)
 
     def values(self, scope: Scope) -> Doubles:
         dense, rows = self._dense, scope.rows

@@ -125,3 +125,11 @@ def test_the_format_rises_with_the_first_write_and_not_before(store, tmp_path):
             assert database.execute("PRAGMA user_version").fetchall() == [(1,)]
             newer.append(b"second", head)
             assert database.execute("PRAGMA user_version").fetchall() == [(FORMAT,)]
+
+
+def test_an_entry_of_many_megabytes_reads_back_whole(tmp_path):
+    payload = bytes(range(256)) * 20_000
+    with closing(SqliteStore(tmp_path, 5)) as store:
+        store.begin(b"first")
+        store.append(payload, store.head())
+        assert [record.payload for record in store.read(1).records] == [payload]

@@ -131,3 +131,13 @@ def test_mistakes_about_attributes_are_named():
         shelf.check({"price": 3})
     with pytest.raises(InputError, match="no item has the attribute 'brand'"):
         shelf.check({"brand": "acme"})
+
+
+def test_a_number_that_most_items_lose_is_still_found_on_the_rest():
+    shelf = Shelf()
+    for row in range(3000):
+        shelf.put(row, Item("x", attributes={"price": row}))
+    for row in range(3000):
+        shelf.put(row, Item("x", attributes=None if row % 1000 else {"price": row + 1}))
+    shelf.assert_exact({"price": {"$gt": 1}})
+    assert len(shelf.index.table._columns["price"]._rounded._dense) == 0

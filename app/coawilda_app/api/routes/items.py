@@ -20,7 +20,7 @@ from coawilda_app.pacing import Pacer
 
 routes = Routes("Items")
 
-_ROWS_BETWEEN_PAUSES = 200
+_ROWS_BETWEEN_PAUSES = 20
 _EMPTY: dict[str, Any] = {"title": "", "text": "", "categories": (), "hidden": False, "timestamp": msgspec.UNSET}
 _EXAMPLE = {
     "item_id": "story-1",

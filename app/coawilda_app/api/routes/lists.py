@@ -20,7 +20,7 @@ from coawilda_app.api.service import Service
 from coawilda_app.api.tokens import BY_VISITOR, Visitor
 from coawilda_app.api.validation import Options, Query
 from coawilda_app.monitoring.clicks import ListKind
-from coawilda_app.pacing import paced_groups
+from coawilda_app.pacing import Pacer, paced_groups
 
 routes = Routes("Lists")
 
@@ -78,12 +78,12 @@ async def recommend(service: Service, given: dict[str, Any]) -> Recommendations:
     An unknown user gets the list for a new visitor. A body can also hold a guest's recent items, or candidates to rank.
     """
     await service.current(given.get("after"))
-    return _recommendations(service, await service.batcher.recommend(_options(given)), given)
+    return await _recommendations(service, await service.batcher.recommend(_options(given)), given)
 
 
-def _recommendations(service: Service, ranking: Ranking, given: dict[str, Any]) -> Recommendations:
+async def _recommendations(service: Service, ranking: Ranking, given: dict[str, Any]) -> Recommendations:
     return Recommendations(
-        *_list_fields(service, "personalized" if ranking.personalized else "generic", ranking, given),
+        *await _list_fields(service, "personalized" if ranking.personalized else "generic", ranking, given),
         user_id=given.get("user_id"),
         personalized=ranking.personalized,
     )
@@ -101,7 +101,7 @@ async def recommend_batch(service: Service, given: dict[str, Any]) -> Recommenda
         requests = [given | {"user_id": user_id} for user_id in group]
         await service.current(given.get("after"))
         rankings = await service.batcher.recommend_each(list(map(_options, requests)))
-        for answer in list(map(partial(_recommendations, service), rankings, requests)):
+        for answer in [await _recommendations(service, *pair) for pair in zip(rankings, requests, strict=True)]:
             encoded.append(Raw(b"".join(await encode_in_parts(answer))))
             size += len(encoded[-1])
             if size > limits.BATCH_ANSWER_BYTES:
@@ -122,7 +122,7 @@ async def recommend_batch(service: Service, given: dict[str, Any]) -> Recommenda
 async def similar(service: Service, given: dict[str, Any]) -> ItemList:
     """Find items like this one"""
     await service.current(given.get("after"))
-    return ItemList(*_list_fields(service, "similar", await service.engine.read(partial(_similar, given)), given))
+    return ItemList(*await _list_fields(service, "similar", await service.engine.read(partial(_similar, given)), given))
 
 
 def _similar(given: dict[str, Any], recommender: Recommender) -> Ranking:
@@ -145,7 +145,7 @@ async def trending(service: Service, given: dict[str, Any]) -> ItemList:
     """List what is popular lately"""
     await service.current(given.get("after"))
     ranking = await service.engine.read(lambda recommender: recommender.trending(**_options(given)))
-    return ItemList(*_list_fields(service, "trending", ranking, given))
+    return ItemList(*await _list_fields(service, "trending", ranking, given))
 
 
 def _options(given: dict[str, Any]) -> dict[str, Any]:
@@ -157,16 +157,16 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
-def _list_fields(
+async def _list_fields(
     service: Service, kind: ListKind, ranking: Ranking, given: dict[str, Any]
 ) -> tuple[list[ListedItem], str, str | None, str | UnsetType]:
     """The fields of an `ItemList`."""
     list_id = tagged(service.monitor.click_through.issue(kind, time.time()), ranking.tag)
     variant = UNSET if ranking.variant is None else ranking.variant
-    return _listed(service.engine.recommender, ranking, given), list_id, ranking.cursor, variant
+    return await _listed(service.engine.recommender, ranking, given), list_id, ranking.cursor, variant
 
 
-def _listed(recommender: Recommender, ranking: Ranking, given: dict[str, Any]) -> list[ListedItem]:
+async def _listed(recommender: Recommender, ranking: Ranking, given: dict[str, Any]) -> list[ListedItem]:
     entries = list(map(ListedItem, ranking.item_ids, ranking.scores))
     if ranking.reasons is not None:
         for entry, reason in zip(entries, ranking.reasons, strict=True):
@@ -174,7 +174,9 @@ def _listed(recommender: Recommender, ranking: Ranking, given: dict[str, Any]) -
     if "scenario" in given:
         given = recommender.scenario_options(given["scenario"], given.get("user_id")) | given
     if given.get("metadata"):
+        pacer = Pacer()
         for entry in entries:
+            await pacer.pause()
             item = described(recommender.item(entry.item_id) or Item(entry.item_id))  # a candidate may be unknown
             entry.title, entry.categories = item.title, item.categories
             entry.metadata, entry.attributes = item.metadata, item.attributes
