@@ -1,6 +1,7 @@
 """One attribute of all items, laid out so that a condition on it is a single pass."""
 
 from collections.abc import Callable, Collection
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,8 +21,10 @@ ORDER = {"$lt": np.less, "$lte": np.less_equal, "$gt": np.greater, "$gte": np.gr
 
 _EXACT = 2**53  # a float holds every integer up to this
 _SPARSEST = 64  # rows for each value, in an array
+_SHRINKING = 4  # an array that has become so many times sparser than that goes
 _HASH_BITS = 18
 _NOTHING = BitMap()
+_COLUMN_NUMBERS = count()
 
 
 class Scope(NamedTuple):
@@ -51,6 +54,8 @@ class NumberColumn:
         self._dense: Doubles = np.zeros(0)
         self._sparse: dict[int, float] = {}
         self.count = 0
+        # Otherwise the hundreds of columns that the same items bring would all grow, or go, at the same item.
+        self._stagger = 1 + next(_COLUMN_NUMBERS) * 0.618034 % 1  # spread evenly from 1 to 2
 
     def add(self, row: int, value: float) -> None:
         self.count += 1
@@ -58,8 +63,8 @@ class NumberColumn:
             self._dense[row] = value
             return
         self._sparse[row] = value
-        if self.count * _SPARSEST > row:
-            self._grow(row + row // 2 + 1)
+        if self.count * _SPARSEST > row * self._stagger:
+            self._grow(row + int(row * self._stagger) // 3 + 1)
 
     def remove(self, row: int) -> None:
         self.count -= 1
@@ -67,6 +72,10 @@ class NumberColumn:
             self._dense[row] = np.nan
         else:
             del self._sparse[row]
+        if self.count * _SPARSEST * _SHRINKING * self._stagger < len(self._dense):
+            rows = np.flatnonzero(~np.isnan(self._dense))
+            self._sparse.update(zip(rows.tolist(), self._dense[rows].tolist(), strict=True))
+            self._dense = np.zeros(0)
 
     def values(self, scope: Scope) -> Doubles:
         dense, rows = self._dense, scope.rows

@@ -11,16 +11,16 @@ from coawilda.errors import InputError
 from coawilda.events import Attribute, Item, ItemDeletion, ItemPatch
 from coawilda_app.api.errors import invalid, unknown
 from coawilda_app.api.inputs import ItemChanges, ItemChangesRow, ItemDeletionRow, ItemId, ItemRow, Read, ReadItem
-from coawilda_app.api.pacing import Pacer
 from coawilda_app.api.routing import Routes
 from coawilda_app.api.service import Service
 from coawilda_app.api.validation import Body, Query, Rows, without_nulls
 from coawilda_app.detail import Detail
 from coawilda_app.engine import Receipt
+from coawilda_app.pacing import Pacer
 
 routes = Routes("Items")
 
-_ROWS_BETWEEN_PAUSES = 200
+_ROWS_BETWEEN_PAUSES = 20
 _EMPTY: dict[str, Any] = {"title": "", "text": "", "categories": (), "hidden": False, "timestamp": msgspec.UNSET}
 _EXAMPLE = {
     "item_id": "story-1",
@@ -155,6 +155,5 @@ async def _write_patches(service: Service, patches: list[ItemPatch], has_rows: b
 
 
 def described(item: Item) -> ItemDescription:
-    fields: dict[str, Any] = msgspec.structs.asdict(item)
-    fields.update(metadata=Raw(item.metadata or "null"), attributes=item.attributes or {})
-    return ItemDescription(**fields)
+    plain = item.item_id, item.title, item.text, item.categories, item.timestamp, item.expires_at, item.hidden
+    return ItemDescription(*plain, Raw(item.metadata or "null"), item.attributes or {})
