@@ -17,7 +17,7 @@ from coawilda import Interaction, Item, Recommender
 from coawilda.events import Event, ItemPatch
 
 START = 1_700_000_000
-USERS, CATEGORIES, LISTS, CHECKED = 2000, 100, 150, 10
+USERS, CATEGORIES, LISTS, CHECKED = 2000, 100, 150, 50
 chance = random.Random(0)
 
 IN_STOCK = {"stock": {"$gt": 0}, "countries": "FR"}
@@ -35,6 +35,7 @@ CASES: dict[str, Callable[[], dict[str, Any]]] = {
     "a pin": lambda: {"pin": [{"item_id": "5", "position": 2}]},
     "distinct": lambda: {"distinct": "brand"},
     "distinct categories": lambda: {"distinct": "categories"},
+    "explained": lambda: {"explain": True},
     "diversity": lambda: {"diversity": 0.5},
     "diversity, n=1000": lambda: {"diversity": 0.5, "n": 1000},
     "trending": lambda: {"ranker": "trending"},

@@ -136,11 +136,7 @@ class Writer:
         if event.item_ids:
             first = _pack_touch(time, user_row, place, list_key, code, 0, True, 0, 0, 0, context)
             more = _pack_touch(time, user_row, place, list_key, code, 0, 0, True, 0, 0, context)
-            if are_known:
-                self._gather(first + more * (len(rows) - 1), rows)
-            else:
-                for number, item_id in enumerate(event.item_ids):  # one at a time, since making a row may evict others
-                    self._gather(more if number else first, [self.items.row_for(item_id)])
+            self._add_list(event.item_ids, rows if are_known else None, first, more)
         else:
             row = self.items.row_for(event.item_id) if rows[0] is None else rows[0]
             self._gather(_pack_touch(time, user_row, place, list_key, code, tag, 0, 0, 0, 0, context), [row])
@@ -151,6 +147,14 @@ class Writer:
             self._flush()  # so that the clock is up to date
         weight = facts.feedback.weight_of(event.type, event.rating)
         facts.scenarios.observe(event, weight, facts.now if math.isnan(time) else time)
+
+    def _add_list(self, item_ids: Sequence[str], rows: list[Any] | None, first: bytes, more: bytes) -> None:
+        """`first` and `more` are the touches for its first item and for each later one. `rows` if all are known."""
+        if rows:
+            self._gather(first + more * (len(rows) - 1), rows)
+            return
+        for number, item_id in enumerate(item_ids):  # one at a time, since making a row may evict others
+            self._gather(more if number else first, [self.items.row_for(item_id)])
 
     def _gather(self, touches: bytes, item_rows: list[Any]) -> None:
         self._run += touches

@@ -25,6 +25,7 @@ from coawilda.pipeline.rules import LOG_UNIT, Boost, Rules
 
 _DISTINCT_DEPTH = 3  # times the length; looking further down one list is cheaper than asking for another
 _DISTINCT_DEEPEST = 4000
+_SPARE = 0.2  # of a short list: this far down, it still misses little
 _LEAST_COUNT = 0.001  # of the leader's
 
 
@@ -115,18 +116,21 @@ class Reranker:
             return request
         return request._replace(selection=facts.index.select(node, facts.item_rows, facts.now))
 
-    def _boosted(self, request: Request, node: Filter) -> Found:
+    def _boosted(self, request: Request, node: Filter, spare: float = 0) -> Found:
         """The best by boosted score, wherever in the ranker's own order they lie.
 
         An item that the ranker never scored is taken to be no better than the last that it gave, so it can get in only
-        with a large enough boost. The ranker is asked again among such items, until none can be left.
+        with a large enough boost. The ranker is asked again among such items, until none can be left. With no
+        boosts, it gives more than was asked for, up to the `spare` share of all that the ranker scored.
         """
         asked, boosts = self._narrowed(request, node), self._rules.boost
         scored = self._top(asked)
         if self._first is None:
             self._calibrate(scored)
         if not boosts:
-            return Found(scored.rows, scored.scores)
+            count = min(int(spare * len(scored.candidates)), 4 * request.length)
+            is_enough = count <= len(scored.rows)
+            return Found(*scored[:2]) if is_enough else Found(scored.candidates, scored.candidate_scores).best(count)
         highest, found = sum(max(boost.weight, 0) for boost in boosts), Found(NO_ROWS, np.zeros(0, np.float32))
         while len(scored.rows):
             weights, scores = self._weights(scored.candidates), scored.candidate_scores.copy()
@@ -160,7 +164,7 @@ class Reranker:
             taken.take(row)
         kept, request = list[Found](), request._replace(length=_DISTINCT_DEPTH * length)
         while True:
-            found = self._boosted(request, conjunction((node, Not(taken.filter()))) if kept else node)
+            found = self._boosted(request, conjunction((node, Not(taken.filter()))) if kept else node, _SPARE)
             free = (place for place, row in enumerate(found.rows.tolist()) if taken.take_if_free(row))
             places = list(islice(free, length))
             kept.append(found.at(places))
@@ -168,7 +172,8 @@ class Reranker:
             if length == 0 or len(found.rows) < request.length:
                 return Found(*map(np.concatenate, zip(*kept, strict=True)))
             excluded = np.concatenate([request.excluded, kept[-1].rows])
-            request = request._replace(excluded=excluded, length=min(2 * request.length, _DISTINCT_DEEPEST))
+            deeper = _DISTINCT_DEPTH * length if len(kept) == 1 else 2 * request.length
+            request = request._replace(excluded=excluded, length=min(deeper, _DISTINCT_DEEPEST))
 
     def _rows_served(self, request: Request) -> Array:
         if len(request.served) == 0:

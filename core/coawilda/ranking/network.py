@@ -151,10 +151,10 @@ def _passed(weights: Table, activities: Table, column: int) -> Vector:
 
 
 @inline
-def _line(table: Table, line: int) -> Vector:
+def _line(table: Table, line: int | np.uint32) -> Vector:
     return load(table, (line, 0), UNITS)
 
 
 @inline
-def _add(table: Table, line: int, change: Vector) -> None:
+def _add(table: Table, line: int | np.uint32, change: Vector) -> None:
     store(table, (line, 0), _line(table, line) + change)

@@ -110,7 +110,7 @@ def _rank(rankers: Rankers, request: Request, features: Table, active: Rows, can
         add_exploration(rankers.exploration, key, request.explore, informed, candidates, scores)
 
 
-@inline
+@kernel
 def click_share(tallies: Array) -> float:
     """Rounded at the ends, where running both networks would change nothing."""
     return min(max(1.06 * share_of_clicks(tallies) - 0.03, 0.0), 1.0)

@@ -1,11 +1,13 @@
 """Why each item is in a list."""
 
-from functools import lru_cache
-from itertools import islice
+import math
+from functools import cache, lru_cache
+from itertools import chain, islice
 
 import numpy as np
 
-from coawilda.kernels.arrays import Floats, Rows, Table
+from coawilda.kernels.arrays import Doubles, Floats, Rows, Table
+from coawilda.kernels.jit import kernel
 from coawilda.learning.runtime import Runtime
 from coawilda.models.base import Model
 from coawilda.models.checked import scores_by
@@ -52,8 +54,8 @@ class Explainer:
         causes = self._named(query, _losses(model, query, rows, scores), _LEAST_CAUSE * scored.candidate_scores.std())
         name, otherwise = self._facts.config.model, "your interests" if model.is_personal else "popular now"
         return [
-            Reason({name: lift}, ids, self._shared_words(row, ids), "history" if ids else otherwise)
-            for row, lift, ids in zip(rows.tolist(), lifts, causes, strict=True)
+            Reason({name: lift}, ids, words, "history" if ids else otherwise)
+            for lift, ids, words in zip(lifts, causes, self._shared_words(rows, causes), strict=True)
         ]
 
     def by_trending(self, request: Request, scored: Scored, rows: Rows) -> list[Reason]:
@@ -65,12 +67,12 @@ class Explainer:
     def by_likeness(self, request: Request, scored: Scored, rows: Rows) -> list[Reason]:
         parts = {name: table[0].tolist() for name, table in likeness(self._runtime, request.recent[-1:], rows).items()}
         source, reasons = self._facts.catalogue.ids.names_of(request.recent[-1:]), []
-        for place, row in enumerate(rows.tolist()):
+        for place, words in enumerate(self._shared_words(rows, [source] * len(rows))):
             signals = {name: values[place] for name, values in parts.items()}
             strongest = max(signals, key=signals.__getitem__)
             main = "popular now" if signals[strongest] <= 0 else _BY_INTEREST.get(strongest, "history")
             main = "similar text" if strongest == "topics" and signals[strongest] > 0 else main
-            reasons.append(Reason(signals, source, self._shared_words(row, source), main))
+            reasons.append(Reason(signals, source, words, main))
         return reasons
 
     def _by_blend(self, blend: Blend, query: Query, request: Request, scored: Scored, rows: Rows) -> list[Reason]:
@@ -83,56 +85,53 @@ class Explainer:
         luck = scores[:count] - base - shares.sum(axis=0)
         may_pause()
 
-        names = list(blend.signals)
-        is_personal = np.array([name not in _IMPERSONAL for name in names])
-        personal = shares[is_personal].sum(axis=0)
-        links = self._links(blend, query, rows, dict(zip(names, np.maximum(shares, 0), strict=True)), personal)
-        causes = self._named(query, links, _LEAST_CAUSE * scores.std())
+        names, spread = list(blend.signals), scores - scores.sum() / len(scores)
+        least = _LEAST_CAUSE * math.sqrt(spread @ spread / len(spread))
+        causes = self._named(query, self._links(blend, query, rows, shares), least)
         ages = query.now - self._facts.catalogue.table["born"][rows]
         exposed = self._runtime.learner.trending.counts["level"][rows] > 0
         exposure = blend.signals.get("exposure")
         was_clicked = exposure.were_clicked(rows) if isinstance(exposure, Exposure) else np.zeros(count, np.bool_)
+        is_new = ages < np.where(exposed, _DAY / 8, _DAY)
+        if request.explore:
+            names, shares = [*names, "exploration"], np.concatenate([shares, luck[None]])
 
-        reasons = []
-        for place, (row, lifts) in enumerate(zip(rows.tolist(), shares.T.tolist(), strict=True)):
-            signals, ids = dict(zip(names, lifts, strict=True)), causes[place]
-            if request.explore:
-                signals["exploration"] = luck.item(place)
-            is_new = ages[place] < _DAY and (not exposed[place] or ages[place] < _DAY / 8)
-            # An item also gains on the others by not having been passed over, which is no reason to give.
-            sound = {name: lift for name, lift in signals.items() if name != "exposure" or was_clicked[place]}
-            reasons.append(Reason(signals, ids, self._shared_words(row, ids), _main(sound, bool(ids), is_new)))
+        reasons, words = [], self._shared_words(rows, causes)
+        for place, (lifts, ids) in enumerate(zip(shares.T.tolist(), causes, strict=True)):
+            signals = dict(zip(names, lifts, strict=True))
+            main = _main(signals, bool(ids), is_new.item(place), was_clicked.item(place))
+            reasons.append(Reason(signals, ids, words[place], main))
         return reasons
 
-    def _links(self, blend: Blend, query: Query, rows: Rows, lifts: dict[str, Floats], personal: Floats) -> Table:
+    def _links(self, blend: Blend, query: Query, rows: Rows, shares: Table) -> Table:
         """Shares each row's personal lift among the history's items, by how alike each signal finds them."""
-        links = np.zeros((len(rows), len(query.history)), np.float32)
-        say = query.strengths * _HISTORY_FADE ** np.arange(len(query.history), dtype=np.float32)
         tables = blend.likeness(query, rows, query.history)
-        # Signals with no measure of their own learn from the same pairs as co-visits do.
-        rest = sum(lift for name, lift in lifts.items() if name not in tables and name not in _IMPERSONAL)
-        for name, table in tables.items():
-            weighted, lift = table * say, lifts[name] + (rest if name == "covisits" else 0)
-            links += weighted * (lift / (weighted.sum(axis=1) + 1e-9))[:, None]
-        return links * (personal > 0)[:, None]
+        is_personal, credits = _credits(tuple(blend.signals), tuple(tables))
+        alike = np.array([*tables.values()], np.float32).reshape(len(tables), len(rows), len(query.history))
+        return _spread(credits @ np.maximum(shares, 0) * (is_personal @ shares > 0), alike, query.strengths)
 
     def _named(self, query: Query, links: Table, least: float) -> list[list[str]]:
-        names, strongest = self._facts.catalogue.ids.names_of(query.history), np.argsort(-links, axis=1)[:, :_CAUSES]
+        names, strongest = self._facts.catalogue.ids.names_of(query.history), (-links).argsort(axis=1)[:, :_CAUSES]
         return [
             [names[index] for index in order if line[index] > least]
             for line, order in zip(links.tolist(), strongest.tolist(), strict=True)
         ]
 
-    def _shared_words(self, row: int, cause_ids: list[str]) -> list[str]:
-        """The item's words that one of its causes has too, those of its title first."""
+    def _shared_words(self, rows: Rows, causes: list[list[str]]) -> list[list[str]]:
+        """Each item's words that one of its causes has too, those of its title first."""
+        known, words = self._facts.catalogue.ids.rows, []
+        theirs = {name: self._terms_of(known[name]).keys() for name in set(chain(*causes))}
+        for row, names in zip(rows.tolist(), causes, strict=True):
+            own, shared = self._terms_of(row) if names else {}, set[str]()
+            for name in names:
+                shared |= own.keys() & theirs[name]
+            words.append([own[term] for term in islice(filter(shared.__contains__, own), min(_WORDS, len(shared)))])
+        return words
+
+    def _terms_of(self, row: int) -> dict[str, str]:
         may_pause()
-        catalogue = self._facts.catalogue
-        items = [catalogue.stored(row), *(catalogue.stored(catalogue.ids.rows[name]) for name in cause_ids)]
-        if items[0] is None or len(items) == 1:
-            return []
-        own, *others = (self._terms(item.title, item.text[:1000]) for item in items if item)
-        shared = set[str]().union(*(own.keys() & other.keys() for other in others))
-        return list(islice((word for term, word in own.items() if term in shared), min(_WORDS, len(shared))))
+        item = self._facts.catalogue.stored(row)
+        return self._terms(item.title, item.text[:1000]) if item else {}
 
     def _read(self, title: str, text: str) -> dict[str, str]:
         """Each term of a text, with its first spelling."""
@@ -143,9 +142,41 @@ class Explainer:
         return spellings
 
 
-def _main(signals: dict[str, float], has_causes: bool, is_new: bool) -> str:
-    personal = {name: lift for name, lift in signals.items() if name not in _IMPERSONAL and name != "exploration"}
-    rivals = {name: lift for name, lift in signals.items() if name not in personal} | {"": sum(personal.values())}
+@cache
+def _credits(signals: tuple[str, ...], measured: tuple[str, ...]) -> tuple[Doubles, Doubles]:
+    """Which signals are personal; and for each that has a measure of likeness, those whose lift it shares out.
+
+    Signals with no measure of their own learn from the same pairs as co-visits do.
+    """
+    is_personal = np.array([name not in _IMPERSONAL for name in signals], np.float64)
+    credits = np.eye(len(signals))[[signals.index(name) for name in measured]]
+    if "covisits" in measured:
+        credits[measured.index("covisits")] += is_personal * np.isin(signals, measured, invert=True)
+    return is_personal, credits
+
+
+@kernel
+def _spread(lifts: Doubles, alike: Floats, strengths: Floats) -> Table:
+    """`lifts` are by measure and row, and `alike` by measure, row and item of the history."""
+    links, parts = np.zeros(alike.shape[1:], np.float32), np.empty(len(strengths))
+    for measure in range(len(alike)):
+        for row in range(len(links)):
+            whole, say = 1e-9, 1.0
+            for index in range(len(parts)):
+                parts[index] = alike[measure, row, index] * strengths[index] * say
+                whole, say = whole + parts[index], say * _HISTORY_FADE
+            for index in range(len(parts)):
+                links[row, index] += parts[index] * lifts[measure, row] / whole
+    return links
+
+
+def _main(signals: dict[str, float], has_causes: bool, is_new: bool, was_clicked: bool) -> str:
+    personal, rivals = dict[str, float](), dict[str, float]()
+    for name, lift in signals.items():
+        (rivals if name in _IMPERSONAL or name == "exploration" else personal)[name] = lift
+    if not was_clicked:  # an item also gains on the others by not having been passed over, which is no reason to give
+        rivals.pop("exposure", None)
+    rivals[""] = sum(personal.values())
     strongest = max(rivals, key=rivals.__getitem__)
     if strongest == "" and rivals[""] > 0:
         return _BY_INTEREST.get(max(personal, key=personal.__getitem__), "history") if has_causes else "your interests"

@@ -145,8 +145,7 @@ class Exposure(Signal):
 
     def were_clicked(self, rows: Rows) -> Array:
         """Whether each item has had more clicks than its impressions would lead one to expect."""
-        appeal = self.appeal[rows]
-        return np.greater(appeal["clicks"][:, -1], appeal["expected"][:, -1])  # type: ignore[no-any-return]
+        return np.greater(self.appeal["clicks"][rows, -1], self.appeal["expected"][rows, -1])  # type: ignore[no-any-return]
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)

@@ -56,7 +56,7 @@ class TermArrays(NamedTuple):
         terms, appeal, counts = self.terms, self.appeal, self.counts
         for outcome in outcomes:
             counts[_OUTCOMES] += 1
-            added = np.float64(outcome.expected)
+            added: float = np.float64(outcome.expected)
             if outcome.clicks == 0 and added < _LEAST_EXPECTED:  # a fair sample of such slight ones adds up to the same
                 if random_unit(counts[_OUTCOMES], wide(outcome.item_row)) * _LEAST_EXPECTED >= added:
                     continue

@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from coawilda.config import Config
-from coawilda.kernels.arrays import Floats, Rows, Table
+from coawilda.kernels.arrays import Floats, Record, Rows, Table
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import ONE, random_unit, rough_exp, rough_log2, softmax, wide
 from coawilda.kernels.simd import Vector, load, prefetch, spread, store, total
@@ -34,6 +34,7 @@ _HALF_LIFE = 1 << 19  # of popularity, in steps
 _MUCH_BARRED = 0.3  # of a history
 _MOST_SEARCHED, _SAMPLE = 30_000, 1024
 _SEARCH_WIDTHS = 7
+_AHEAD = 12  # rows, to hide the wait for memory
 _LN_2 = np.float32(np.log(2))
 # An item's say in a user's vector, by how many items came after it.
 _SHORT_TERM = (0.35 * 0.78 ** np.arange(HISTORY)).astype(np.float32)
@@ -51,13 +52,10 @@ class TopicFactorArrays(NamedTuple):
 
     @kernel
     def learn(self, steps: Steps) -> None:
-        factors, offsets, squares = self.factors, self.offsets, self.squares
+        factors, offsets, popularity, squares = self.factors, self.offsets, self.popularity, self.squares
         errors = np.empty(1 + MOST_NEGATIVES, np.float32)
-        popularity = self.popularity
         for step in steps:
-            popularity[step.item_row] += step.fresh
-            for row in range(len(popularity) if step.weight > 0 and step.serial % _HALF_LIFE == 0 else 0):
-                popularity[row] /= 2
+            _count(popularity, step)
             if step.weight > 0 and squares[step.item_row, _TARGET] == 0:
                 squares[step.item_row, _TARGET] = squares[step.item_row, _SOURCE] = _FIRST_SQUARES
                 for place in range(WIDTH):
@@ -96,7 +94,10 @@ class TopicFactorArrays(NamedTuple):
 
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
-        """The other signals find what lies near the history. Where a filter bars much of that, this one searches."""
+        """The other signals find what lies near the history. Where a filter bars much of that, this one searches.
+
+        Factors were learned against popularity, so the search adds its log back.
+        """
         factors, offsets, popularity, history = self.factors, self.offsets, self.popularity, query.history
         profile, whole, barred = spread(0, WIDTH), 0.0, 0.0
         for index in range(len(history) if len(selection.mask) else 0):
@@ -108,11 +109,11 @@ class TopicFactorArrays(NamedTuple):
         rows = _most_popular(popularity, selection.rows)
         logits = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
-            prefetch(factors, wide(rows[min(place + 12, len(rows) - 1)]) * WIDTH)
-            prefetch(factors, wide(rows[min(place + 12, len(rows) - 1)]) * WIDTH + WIDTH // 2)
-            row = np.uint32(rows[place])
+            row, ahead = np.uint32(rows[place]), wide(rows[min(place + _AHEAD, len(rows) - 1)]) * WIDTH
+            prefetch(factors, ahead)
+            prefetch(factors, ahead + WIDTH // 2)
             logits[place] = total(profile * _factor(factors, row)) + _LN_2 * rough_log2(popularity[row] + ONE / 2)
-        for place in range(len(rows)):
+        for place in range(len(rows)):  # `roughly_best` takes only positive scores
             logits[place] = rough_exp(min(max(logits[place], np.float32(-60)), np.float32(60)))
         return roughly_best(logits, rows, int(_SEARCH_WIDTHS * width * barred / whole))
 
@@ -182,6 +183,13 @@ class TopicFactor(Signal):
 
 
 @inline
+def _count(popularity: Floats, step: Record) -> None:
+    popularity[step.item_row] += step.fresh
+    for row in range(len(popularity) if step.weight > 0 and step.serial % _HALF_LIFE == 0 else 0):
+        popularity[row] /= 2
+
+
+@inline
 def _most_popular(popularity: Floats, rows: Rows) -> Rows:
     """No more than `_MOST_SEARCHED` of them. A sample tells how popular they must be."""
     if len(rows) <= _MOST_SEARCHED:
@@ -207,7 +215,7 @@ def _scale(length: int) -> float:
 
 
 @inline
-def _factor(factors: Table, item_row: int) -> Vector:
+def _factor(factors: Table, item_row: int | np.uint32) -> Vector:
     return load(factors, (item_row, 0), WIDTH)
 
 
