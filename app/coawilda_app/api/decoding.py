@@ -14,7 +14,7 @@ from coawilda_app.api.errors import ApiError
 
 _GROUP_ROWS = 250
 _GROUP_BYTES = 2**15
-_DECODED_AT_ONCE_BYTES = 2**16
+_DECODED_AT_ONCE_BYTES = 2**18
 _LENIENT_BYTES = 2**20
 _SKIPPED_AT_ONCE_BYTES = 2**21
 

@@ -1,4 +1,4 @@
-"""Encodes and decodes a write an event at a time. Doing 32 MB at once, or even copying it, would hold up requests."""
+"""Encodes and decodes a write in pieces. Doing 32 MB at once, or even copying it, would hold up requests."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from contextlib import suppress
 
 from msgspec import Raw, ValidationError, msgpack
 
-from coawilda.events import Event
+from coawilda.events import Event, Interaction
 from coawilda_app.engine.entries import Entry, EntryEncoder, Writes, decode_entry
 from coawilda_app.pacing import Pacer
 from coawilda_app.store.base import FORMAT
 
 LARGE_BYTES = 2 << 20
+_INTERACTIONS_AT_ONCE = 200
 
 
 class _RawWrites(Writes, tag="writes"):
@@ -24,12 +25,18 @@ _decode_raw, _decode_event = msgpack.Decoder(_RawWrites).decode, msgpack.Decoder
 
 async def encode_in_pieces(events: Sequence[Event]) -> list[bytes]:
     """Together they are a MessagePack array."""
-    # The array's header is what is left of as many nulls, which take a byte each.
-    pieces, pacer = [_encode([None] * len(events))[: -len(events) or None]], Pacer()
-    for event in events:
+    pieces, pacer = [_header(len(events))], Pacer()
+    step = _INTERACTIONS_AT_ONCE if set(map(type, events)) == {Interaction} else 1  # an item can be megabytes
+    for start in range(0, len(events), step):
         await pacer.pause()
-        pieces.append(_encode(event))
+        group = events[start : start + step]
+        pieces.append(_encode(group)[len(_header(len(group))) :])
     return pieces
+
+
+def _header(length: int) -> bytes:
+    """Of an array: it is what is left of as many nulls, which take a byte each."""
+    return _encode([None] * length)[: -length or None]
 
 
 async def joined_entry(

@@ -36,6 +36,7 @@ from coawilda.learning.runtime import RUN, Runtime
 
 _pack_touch = struct.Struct(f"=di4xiIHH????{len(NO_CONTEXT)}s").pack  # as `TOUCH` lays it out, less the item
 _ITEM_ROWS = slice(3, None, TOUCH.itemsize // 4)  # where the items go, in 32-bit words
+_NUMBERS, _SEQUENCES = (float, int), (tuple, list)
 _MOST_EVICTED_USERS = 8192  # at a time, so that no request waits long
 
 
@@ -54,7 +55,7 @@ class Writer:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._facts, self._learner = runtime, runtime.facts, runtime.learner
         self.items = ItemWriter(runtime, self._flush)
-        self._run, self._item_rows = bytearray(), array("i")  # touches, and their items
+        self._run, self._item_rows = bytearray(), array("I")  # touches, and their items
         self._received = math.inf
         self._duplicates = 0
         self._depths = self._ranks = NO_ROWS  # by place, during `test_then_apply`
@@ -100,7 +101,7 @@ class Writer:
         facts, time, tag = self._facts, event.timestamp, 0
         if time is None:
             time = math.nan if self._received == math.inf else self._received
-        elif not (isinstance(time, int | float) and EARLIEST_TIME <= time <= LATEST_TIME):
+        elif not (isinstance(time, _NUMBERS) and EARLIEST_TIME <= time <= LATEST_TIME):
             time = to_seconds(time)
         try:
             user_row, find = facts.users.ids.rows.get(event.user_id), facts.catalogue.ids.rows.get
@@ -166,7 +167,7 @@ class Writer:
         if self._run:
             touches = np.frombuffer(self._run, TOUCH)
             np.frombuffer(self._run, np.int32)[_ITEM_ROWS] = self._item_rows
-            self._run, self._item_rows = bytearray(), array("i")
+            self._run, self._item_rows = bytearray(), array("I")
             for start in range(0, len(touches), RUN):
                 run = touches[start : start + RUN]
                 self._duplicates += self._runtime.learn(run, self._received, self._depths, self._ranks)
@@ -261,9 +262,9 @@ def _checked(event: Interaction) -> Interaction:
 
 
 def _check_list(event: Interaction) -> None:
-    if event.item_id or meaning_of(to_id(event.type)) != IMPRESSION:
+    if event.item_id or (event.type != IMPRESSION and meaning_of(to_id(event.type)) != IMPRESSION):
         raise InputError("item_ids takes the place of item_id, and only in an impression")
-    if not isinstance(event.item_ids, tuple | list):
+    if not isinstance(event.item_ids, _SEQUENCES):
         raise InputError(f"item_ids must be a list, not {event.item_ids!r:.40}")
 
 

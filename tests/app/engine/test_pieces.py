@@ -1,7 +1,7 @@
 import pytest
 from msgspec import msgpack
 
-from coawilda import Config, Item
+from coawilda import Config, Interaction, Item
 from coawilda.errors import NewerFormatError
 from coawilda_app.engine import pieces
 from coawilda_app.engine.entries import EntryEncoder, decode_entry
@@ -17,6 +17,7 @@ def _everything_is_large(monkeypatch):
 @pytest.mark.parametrize("length", [0, 1, 15, 16, 65_536])
 async def test_pieces_make_the_entry_that_one_call_would(length):
     writes = [[Item(f"i{number}") for number in range(length)], [Item("last", attributes={"sizes": ("S",)})]]
+    writes.append([Interaction("ann", f"i{number}") for number in range(length)])
     encoded = [await pieces.encode_in_pieces(write) for write in writes]
     entry, payload = await pieces.joined_entry(EntryEncoder(), writes, encoded)
     assert payload == msgpack.encode(entry)
