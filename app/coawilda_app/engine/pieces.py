@@ -24,8 +24,10 @@ _decode_raw, _decode_event = msgpack.Decoder(_RawWrites).decode, msgpack.Decoder
 
 async def encode_in_pieces(events: Sequence[Event]) -> list[bytes]:
     """Together they are a MessagePack array."""
+    if len(events) <= 1:
+        return [_encode(events)]
     # The array's header is what is left of as many nulls, which take a byte each.
-    pieces, pacer = [_encode([None] * len(events))[: -len(events) or None]], Pacer()
+    pieces, pacer = [_encode([None] * len(events))[: -len(events)]], Pacer()
     for event in events:
         await pacer.pause()
         pieces.append(_encode(event))
