@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
+from coawilda.kernels.blocks import scratch_left_out_of_forks
+
 # Windows has no fork, and macOS's system libraries do not survive one.
 CAN_FORK = sys.platform == "linux"
 
@@ -33,12 +35,12 @@ class SnapshotProcess:
         try:
             with suppress(OSError):  # a larger pipe takes fewer reads, each of which needs the GIL
                 fcntl.fcntl(child_end, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), scratch_left_out_of_forks():
                 # Python warns that a lock held by another thread would hang the child. `copy_to` notices that.
                 warnings.simplefilter("ignore", DeprecationWarning)
                 self._pid = os.fork()
-            if self._pid == 0:
-                _run_child(save, child_end)
+                if self._pid == 0:
+                    _run_child(save, child_end)
         except OSError as error:
             os.close(self._pipe)
             raise SnapshotProcessError(f"cannot fork: {error}") from None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from coawilda.kernels.blocks import block_of, new_block
+from coawilda.kernels.blocks import block_of, mark_as_scratch, new_block
 
 Array: TypeAlias = NDArray[Any]
 Rows: TypeAlias = NDArray[np.int32]
@@ -42,6 +42,12 @@ def grown(array: Array, length: int) -> Array:
     block = new_block(size)
     larger = np.zeros(shape, array.dtype) if block is None else np.ndarray(shape, array.dtype, block)
     larger[: len(array)] = array
+    return larger
+
+
+def grown_scratch(array: Array, length: int) -> Array:
+    """As `grown`, for an array that saving never reads."""
+    mark_as_scratch(larger := grown(array, length))
     return larger
 
 

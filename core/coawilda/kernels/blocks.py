@@ -3,10 +3,12 @@
 import mmap
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from numpy.typing import NDArray
 
@@ -19,6 +21,9 @@ _NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
 
 class _Block(mmap.mmap):
     """Its own class tells it from a file that a user has mapped."""
+
+
+_scratch_blocks: WeakSet[mmap.mmap] = WeakSet()
 
 
 def new_block(size: int) -> mmap.mmap | None:
@@ -37,6 +42,29 @@ def new_block(size: int) -> mmap.mmap | None:
 def block_of(array: NDArray[Any]) -> mmap.mmap | None:
     """The block that `array` was made on. A slice of such an array has none, since the rest of it is in use."""
     return array.base if isinstance(array.base, _Block) else None
+
+
+def mark_as_scratch(array: NDArray[Any]) -> None:
+    if (block := block_of(array)) is not None:
+        _scratch_blocks.add(block)
+
+
+@contextmanager
+def scratch_left_out_of_forks() -> Iterator[None]:
+    """A child that is forked in this context may save a recommender, but would crash if it made a list.
+
+    Lists write all over their scratch space, so after a plain fork the parent would at once copy it, page by page.
+    """
+    blocks = list(_scratch_blocks)
+    try:
+        for block in blocks:
+            with suppress(OSError):
+                block.madvise(mmap.MADV_DONTFORK)
+        yield
+    finally:
+        for block in blocks:
+            with suppress(OSError):
+                block.madvise(mmap.MADV_DOFORK)
 
 
 @cache
