@@ -25,6 +25,8 @@ _decode_raw, _decode_event = msgpack.Decoder(_RawWrites).decode, msgpack.Decoder
 
 async def encode_in_pieces(events: Sequence[Event]) -> list[bytes]:
     """Together they are a MessagePack array."""
+    if len(events) <= 1:
+        return [_encode(events)]
     pieces, pacer = [_header(len(events))], Pacer()
     step = _INTERACTIONS_AT_ONCE if set(map(type, events)) == {Interaction} else 1  # an item can be megabytes
     for start in range(0, len(events), step):
@@ -36,7 +38,7 @@ async def encode_in_pieces(events: Sequence[Event]) -> list[bytes]:
 
 def _header(length: int) -> bytes:
     """Of an array: it is what is left of as many nulls, which take a byte each."""
-    return _encode([None] * length)[: -length or None]
+    return _encode([None] * length)[:-length]
 
 
 async def joined_entry(
