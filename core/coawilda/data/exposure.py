@@ -8,7 +8,7 @@ from coawilda.data.clock import SLACK
 from coawilda.data.histories import place_of, whole_seconds
 from coawilda.kernels.arrays import Array, Record, record_type
 from coawilda.kernels.jit import inline, jitable
-from coawilda.kernels.ragged import Lists, push, values_of
+from coawilda.kernels.ragged import Lists, ensure_room, push, values_of
 from coawilda.kernels.simd import prefetch
 
 # An item that a user was shown, latest last: when and in which slot, from 0, and whether they then clicked it.
@@ -63,6 +63,7 @@ def add_impressions(
     items, count = exposures.items, 0
     for touch in touches:
         prefetch(items, touch.item_row)
+    ensure_room(exposures.shown, touches[0].user_row, min(len(touches), exposures.max_exposure))
     for place in range(len(touches)):
         _add_for_user(exposures, user, seen, touches[place], time, showings[place])
     for place in range(len(touches)):

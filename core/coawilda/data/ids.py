@@ -18,7 +18,7 @@ PLAIN_ROWS = 120_000
 
 def short_hash(name: str) -> int:
     """32 bits that are the same in every process, and never 0."""
-    return crc32(name.encode(errors="replace")) or 1
+    return crc32(name.encode("utf-8", "replace")) or 1
 
 
 def long_hash(name: str) -> int:

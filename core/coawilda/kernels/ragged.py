@@ -202,15 +202,22 @@ def push(lists: Lists, row: int, limit: int) -> int:
     Takes up to `2 * limit + 4` of the room that was made.
     """
     drop_oldest(lists, row, limit - 1)
+    ensure_room(lists, row, 1)
     span = lists.spans[row]
-    if span.length == span.room:
-        old_start = span.start
-        spare = span.length // 4 + 3 if lists.usage[_END] < _THRIFTY_FROM else span.length // 8 + 2
-        move_to_end(lists, row, span.length + spare)
-        for place in range(span.length):
-            lists.values[span.start + place] = lists.values[old_start + place]
     span.length += 1
     return int(span.start + span.length - 1)
+
+
+@inline
+def ensure_room(lists: Lists, row: int, count: int) -> None:
+    """Move a list, unless it can grow by `count` where it is."""
+    span = lists.spans[row]
+    if span.length + count > span.room:
+        old_start = span.start
+        spare = span.length // 4 + 2 if lists.usage[_END] < _THRIFTY_FROM else span.length // 8 + 1
+        move_to_end(lists, row, span.length + count + spare)
+        for place in range(span.length):
+            lists.values[span.start + place] = lists.values[old_start + place]
 
 
 @inline
