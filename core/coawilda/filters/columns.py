@@ -10,7 +10,7 @@ from pyroaring import BitMap
 
 from coawilda.events import Attribute
 from coawilda.filters.language import Number, Term
-from coawilda.kernels.arrays import Array, Doubles
+from coawilda.kernels.arrays import Array, Doubles, grown
 from coawilda.kernels.jit import inline, kernel
 
 Flags: TypeAlias = NDArray[np.bool_]
@@ -94,9 +94,12 @@ class NumberColumn:
         return values
 
     def _grow(self, length: int) -> None:
-        self._dense = np.concatenate([self._dense, np.full(length - len(self._dense), np.nan)])
+        # Of just this length, and in a block if large: freed heap goes back to the system all at once, which stalls.
+        dense = grown(np.zeros(0), length)
+        dense[: len(self._dense)], dense[len(self._dense) :] = self._dense, np.nan
         for row in [row for row in self._sparse if row < length]:
-            self._dense[row] = self._sparse.pop(row)
+            dense[row] = self._sparse.pop(row)
+        self._dense, self._sparse = dense, dict(self._sparse.items())  # a dict never shrinks
 
 
 class Column:
