@@ -7,7 +7,7 @@ import numpy as np
 from coawilda.config import Config
 from coawilda.data.exposure import SHOWING
 from coawilda.data.facts import TOUCH, Facts
-from coawilda.kernels.arrays import Array, Rows, grown
+from coawilda.kernels.arrays import Array, Rows, grown_scratch
 from coawilda.kernels.interfaces import Examples, compiled, interpreted
 from coawilda.kernels.structs import CompilePlan, Structs
 from coawilda.learning.adapters import ModelScorer, ModelTrainer, TrendingScorer
@@ -72,7 +72,7 @@ class Runtime:
         self.item_room = len(facts.catalogue.ids.names) + spare_rows
         facts.reserve(self.user_room, self.item_room)
         self.learner.reserve(self.user_room, self.item_room)
-        self._closed = grown(self._closed, self.item_room + 1)
+        self._closed = grown_scratch(self._closed, self.item_room + 1)
         self.refresh()
 
     def lose_room(self) -> None:

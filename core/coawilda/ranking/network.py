@@ -137,10 +137,11 @@ def score_of(network: Floats, features: Floats) -> float:
 def shares_of(network: Floats, features: Table, baseline: Floats) -> Table:
     """Splits each column's score, less the baseline's, exactly among the features, by integrated gradients."""
     weights, change = network[SERVING], features - baseline[:, None]
-    start, rise = baseline @ weights[_INPUTS:] + weights[_BIAS], change.T @ weights[_INPUTS:]
+    # Not `@`: BLAS shares a large product among threads, and waits for them when the machine is busy.
+    start, rise = baseline @ weights[_INPUTS:] + weights[_BIAS], np.einsum("fc,fu->cu", change, weights[_INPUTS:])
     passed = np.maximum(start + rise, _FLOORS) - np.maximum(start, _FLOORS)
     active = np.divide(passed, rise, out=np.zeros_like(rise), where=rise != 0)
-    shares: Table = change * (weights[_INPUTS:] @ (weights[_OUTPUT] * active).T)
+    shares: Table = change * np.einsum("fu,cu->fc", weights[_INPUTS:], weights[_OUTPUT] * active)
     return shares
 
 

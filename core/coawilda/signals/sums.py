@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Record, Rows, Table, grown
+from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Record, Rows, Table, grown_scratch
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.simd import spread, store
 from coawilda.kernels.top_k import roughly_best
@@ -30,7 +30,7 @@ class Sums:
     def reserve(self, items: int) -> None:
         *tables, length = self.arrays
         self.arrays.is_reached[-_SPARE:] = 0
-        self.arrays = SumsArrays(*(grown(table, items + _SPARE) for table in tables), length)  # type: ignore[call-arg]
+        self.arrays = SumsArrays(*(grown_scratch(table, items + _SPARE) for table in tables), length)  # type: ignore[call-arg]
         self.arrays.is_reached[-_SPARE:] = 1  # so that they are never listed
 
 
