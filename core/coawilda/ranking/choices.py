@@ -22,6 +22,7 @@ _FIRST_EXAMPLES = 1000  # after these, the gap between examples grows with the s
 _CLOSED_LOOP_EFFORT = 4
 _CENTRED_EXAMPLES = 1000
 _AVERAGED_EXAMPLES = 1000  # that the served weights are a mean over, so that no list hangs on the last few
+_PRIOR_EXAMPLES = 600  # with these, the starting weights keep half of their say for the first 70 or so
 _SQUARES_KEPT = 0.998
 _FEWEST_WITH_SEEN = 1 / 16
 _RIVALS = 32
@@ -101,7 +102,7 @@ def train_on_choice(model: ChoiceModel, kind: int, features: Table, active: Rows
     add_gradient(network, features, active, activities, errors)
     if progress.examples % _EXAMPLES_PER_WEIGHING == 0:
         _weigh(model, features, active, count, chosen, activities)
-    pace = max(1 / _AVERAGED_EXAMPLES, 6 / (progress.examples + 5))
+    pace = max(1 / _AVERAGED_EXAMPLES, 6 / (progress.examples + _PRIOR_EXAMPLES))
     descend(network, model.rate, _SQUARES_KEPT, pace)
     return above
 

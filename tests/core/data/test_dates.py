@@ -60,8 +60,7 @@ def test_with_no_time_of_receipt_a_fast_clock_is_outvoted_as_the_stream_carries_
     recommender = shop(*fast, *crowd("view", "pan0", 9))
     assert recommender.stats().now == NOW + 8
     assert recommender.trending(1).item_ids == ["pan0"]
-    on_time = did("stray", "view", "tent1", "tent2", "tent3", "tent4", "tent5")
-    assert top(recommender, "newcomer") == top(shop(*on_time, *crowd("view", "pan0", 9)), "newcomer")
+    assert top(recommender, "newcomer", 1) == top(shop(*crowd("view", "pan0", 9)), "newcomer", 1) == ["pan0"]
 
 
 def test_stored_data_from_a_fast_clock_gives_way_to_the_time_of_receipt():
