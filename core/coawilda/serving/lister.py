@@ -67,9 +67,10 @@ class Lister:
         self._settler = Settler(runtime.facts)
         explainer, newest = Explainer(runtime), Newest(runtime.facts)
         self._similar = Source(lambda request: read_next(runtime, request), explainer.by_likeness)
-        scale = Scale.LOG if isinstance(runtime.learner.model, Blend) else Scale.UNKNOWN
+        is_blend = isinstance(runtime.learner.model, Blend)
+        top, scale = (runtime.top, Scale.LOG) if is_blend else (self._top_by_model, Scale.UNKNOWN)
         self._rankers = {
-            "model": Source(self._top_by_model, explainer.by_model, scale),
+            "model": Source(top, explainer.by_model, scale),
             "trending": Source(
                 lambda request: runtime.top(request, runtime.trending), explainer.by_trending, Scale.LOG_COUNT
             ),
@@ -126,13 +127,15 @@ class Lister:
 
     def _top_by_model(self, request: Request) -> Scored:
         """Whether the model fell back is read at once, from scratch space that the next list reuses."""
-        scored = self._runtime.top(request)
-        return scored if self._is_personal() else scored._replace(is_personal=False)
+        scored, model = self._runtime.top(request), self._runtime.learner.model
+        is_personal = getattr(model, "is_personal", False) and not self._runtime.tables.scorer.state.is_falling_back
+        return scored if is_personal else scored._replace(is_personal=False)
 
     def _likeness(self) -> Likeness:
         return partial(_likeness_after_pause, total_likeness(self._runtime))
 
     def _rank(self, plan: Plan) -> _Ranked:
+        start_work()
         source, request, asked, _ = plan
         if source is None:
             return _Ranked(plan, None, [] if asked.options.get("explain") else None)
@@ -194,16 +197,11 @@ class Lister:
         weights = facts.feedback.table["weight"][seen["type"][seen["item_row"] == row]]
         return len(weights) == 0 or (request.include_seen and weights[0] >= 0)
 
-    def _is_personal(self) -> bool:
-        model = self._runtime.learner.model
-        return isinstance(model, Blend) or (model.is_personal and not self._runtime.tables.scorer.state.is_falling_back)
-
 
 def _each(step: Callable[[_Given], _Made], inputs: Iterable[_Given | Exception]) -> list[_Made | Exception]:
     """An error takes the place of what it kept from being made, and passes through the later steps."""
     made: list[_Made | Exception] = []
     for given in inputs:
-        start_work()
         try:
             made.append(given if isinstance(given, Exception) else step(given))
         except Exception as error:
