@@ -70,7 +70,7 @@ class Engine:
         self._queue = WriteQueue(settings.max_queued_events)
         self._resources = ExitStack()
         self._task: asyncio.Task[None] | None = None
-        self._wake = asyncio.Event()
+        self._wake, self._encoding = asyncio.Event(), asyncio.Lock()
         self._should_poll = self._is_repairing = self._is_stopping = False
         self._rollbacks = 0
 
@@ -143,7 +143,8 @@ class Engine:
 
     async def write(self, events: Sequence[Event]) -> Receipt:
         """Return once the events are stored and applied."""
-        encoded = await encode_in_pieces(events)
+        async with self._encoding:  # in turn, so that writes keep their order
+            encoded = await encode_in_pieces(events)
         if self._is_stopping or not self.ready:
             raise Unavailable(NOT_READY)
         if not events:

@@ -43,6 +43,9 @@ async def recovered_digest(store_settings):
 async def test_batching_snapshots_and_restarts_never_change_the_state(store_settings, seed, monkeypatch):
     chance, events, received = random.Random(seed), mixed_events(1500, seed), time.time()
     monkeypatch.setattr("coawilda_app.engine.entries.time", SimpleNamespace(time=lambda: received))
+    monkeypatch.setattr(
+        "coawilda_app.pacing.SLICE_SECONDS", 1e-9 if seed else 1
+    )  # as on a busy machine, or an idle one
     plain = Recommender()
     plain.apply(events, received)
     while events:
