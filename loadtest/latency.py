@@ -47,9 +47,9 @@ async def arrivals(port, rate):
     started, total = time.perf_counter(), int(rate * SECONDS)
     for number in range(total):
         due = started + number / rate
-        if due > time.perf_counter():
+        while due > time.perf_counter():
             await asyncio.sleep(0.001)
-        callers[number % CONNECTIONS].ask(min(due, time.perf_counter()))
+        callers[number % CONNECTIONS].ask(due)
     await asyncio.sleep(2)
     if len(latencies) < total:
         raise RuntimeError(f"{total - len(latencies)} requests got no list")

@@ -191,7 +191,7 @@ def _count(popularity: Floats, step: Record) -> None:
 
 @inline
 def _most_popular(popularity: Floats, rows: Rows) -> Rows:
-    """No more than `_MOST_SEARCHED` of them. A sample tells how popular they must be."""
+    """About `_MOST_SEARCHED` of them, at most. A sample tells how popular they must be."""
     if len(rows) <= _MOST_SEARCHED:
         return rows
     stride = len(rows) // _SAMPLE
@@ -201,11 +201,14 @@ def _most_popular(popularity: Floats, rows: Rows) -> Rows:
     least = np.float32(np.inf)
     for place in roughly_best(sample, places, max(_SAMPLE * _MOST_SEARCHED // len(rows), 1)):
         least = min(least, sample[place])
-    kept, count = np.empty(len(rows), np.int32), 0
-    for place in range(len(rows) - 1, -1, -1):  # the newest first, since ties may bring too many
-        kept[np.uint32(count)] = rows[place]
-        count += popularity[np.uint32(rows[place])] >= least
-    return kept[: min(count, _MOST_SEARCHED * 3 // 2)]
+    kept, count = np.empty(_MOST_SEARCHED * 5 // 4, np.int32), 0  # with room for the sample's error
+    for is_tied in (False, True):  # in a sparse catalogue, far more items tie at the bound than can be searched
+        for row in rows:
+            if count >= (_MOST_SEARCHED if is_tied else len(kept)):
+                break
+            kept[np.uint32(count)], times = row, popularity[np.uint32(row)]
+            count += times == least if is_tied else times > least
+    return kept[:count]
 
 
 @inline
