@@ -1,5 +1,6 @@
 """Live quality and behaviour episodes across restarts of a real service."""
 
+import time
 from itertools import count, islice
 
 import pytest
@@ -14,6 +15,15 @@ def history(service):
     return overview["quality"], overview["behaviour"], drift["events"]
 
 
+def settled_history(service):
+    """The worker that samples may still be applying a write that another has acknowledged."""
+    earlier, latest = None, history(service)
+    while latest != earlier:
+        time.sleep(1)
+        earlier, latest = latest, history(service)
+    return latest
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_it_survives_a_restart_and_is_still_shown_with_sampling_off(store_flags, workers):
     with Service(*store_flags, "--workers", workers, "--model", "popularity") as service:
@@ -26,7 +36,7 @@ def test_it_survives_a_restart_and_is_still_shown_with_sampling_off(store_flags,
 
         wait_until(lambda: read("hit")[0]["samples"] > 150, pause=0.02)
         wait_until(lambda: read(None)[2], pause=0.02)
-        quality, behaviour, episodes = history(service)
+        quality, behaviour, episodes = settled_history(service)
         assert quality["curve"]
         assert service.stop() == 0
 
