@@ -46,9 +46,9 @@ def _cut(bits: Rows, count: int) -> tuple[np.int32, int]:
 @inline
 def _key(score: np.float32, row: np.int32) -> np.int64:
     """An integer that orders as the item should. Ties go by a shuffle: row order would favour old or new items."""
-    bits = np.float32(score).view(np.int32)
-    ordered = np.int32(-(bits & np.int32(0x7FFFFFFF))) if bits < 0 else bits  # in 32 bits, so that it vectorises
-    return (np.int64(ordered) << 32) | np.int64(np.uint32(np.uint32(row) * np.uint32(0x9E3779B1)))
+    bits = np.int64(np.float32(score).view(np.int32))
+    ordered = -(bits & 0x7FFFFFFF) if bits < 0 else bits
+    return (ordered << 32) | ((np.int64(row) * 0x9E3779B1) & 0xFFFFFFFF)
 
 
 @kernel

@@ -262,7 +262,7 @@ def _checked(event: Interaction) -> Interaction:
 
 
 def _check_list(event: Interaction) -> None:
-    if event.item_id or (event.type != IMPRESSION and meaning_of(to_id(event.type)) != IMPRESSION):
+    if event.item_id or meaning_of(to_id(event.type)) != IMPRESSION:
         raise InputError("item_ids takes the place of item_id, and only in an impression")
     if not isinstance(event.item_ids, _SEQUENCES):
         raise InputError(f"item_ids must be a list, not {event.item_ids!r:.40}")
