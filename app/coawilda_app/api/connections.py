@@ -1,13 +1,43 @@
 """The limits on a connection that uvicorn has no setting for."""
 
 import asyncio
-from typing import Any
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from coawilda_app.api import limits
 from coawilda_app.api.answers import Json
 from coawilda_app.api.errors import ApiError
+
+
+class _JoiningTransport:
+    """Sends what was written in one turn of the event loop together, at the next.
+
+    An answer's head and body then share one system call and one packet. And the other requests of that turn are ranked
+    first, before a write to a socket has emptied the processor's caches.
+    """
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._call_soon = transport, asyncio.get_running_loop().call_soon
+        self._unsent: list[bytes] = []
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if not self._unsent:
+            self._call_soon(self._send)
+        self._unsent.append(data)
+
+    def close(self) -> None:
+        self._send()
+        self._transport.close()
+
+    def _send(self) -> None:
+        unsent, self._unsent = self._unsent, []
+        if unsent and not self.is_closing():
+            self._transport.writelines(unsent)
 
 
 class BoundedProtocol(HttpToolsProtocol):
@@ -20,7 +50,7 @@ class BoundedProtocol(HttpToolsProtocol):
     _has_progressed = True
 
     def connection_made(self, transport: Any) -> None:
-        super().connection_made(transport)
+        super().connection_made(cast(asyncio.Transport, _JoiningTransport(transport)))
         self._close_if_stuck()
 
     def connection_lost(self, exc: Exception | None) -> None:

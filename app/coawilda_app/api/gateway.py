@@ -87,8 +87,6 @@ class Gateway:
             headers.append((b"connection", b"close"))
         # Before the answer leaves, or the caller's next scrape of another worker could miss it.
         self._record(method, template, status, perf_counter() - started)
-        # Let the other waiting requests be ranked first: writing to a socket empties the processor's caches.
-        await asyncio.sleep(0)
         await send({"type": "http.response.start", "status": status, "headers": headers})
         *earlier, last = [b""] if method == "HEAD" else parts
         for part in earlier:
