@@ -8,6 +8,7 @@ from coawilda.data.context import CONTEXT_KEYS
 from coawilda.data.exposure import SHOWN_ITEM
 from coawilda.data.histories import SEEN_ITEM
 from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows, record_type
+from coawilda.kernels.flags import flagged_rows
 
 HISTORY = 32
 FOLLOWING = 8
@@ -76,10 +77,15 @@ class Selection(NamedTuple):
     """The items that a list may draw on. With an empty `mask`, all."""
 
     mask: Array  # a flag for each row
-    rows: Rows  # those whose flag is set
+    size: int  # how many are set
+
+    @property
+    def rows(self) -> Rows:
+        """Those whose flag is set."""
+        return flagged_rows(self.mask, self.size, 1)
 
 
-EVERYTHING = Selection(np.zeros(0, np.bool_), NO_ROWS)
+EVERYTHING = Selection(np.zeros(0, np.bool_), 0)
 
 
 # An impression, or the click on one, as signals count it.

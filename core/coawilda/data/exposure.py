@@ -10,6 +10,7 @@ from coawilda.kernels.arrays import Array, Record, record_type
 from coawilda.kernels.jit import inline, jitable
 from coawilda.kernels.ragged import Lists, ensure_room, push, values_of
 from coawilda.kernels.simd import prefetch
+from coawilda.kernels.structs import struct
 
 # An item that a user was shown, latest last: when and in which slot, from 0, and whether they then clicked it.
 # `count` is of the showings since they last clicked it, and fades.
@@ -39,6 +40,7 @@ _LIST_LIFE = 1800.0  # or this many, if both name the same list
 _EARLY_CLICKS = 32  # how far back among the seen items such a click is looked for
 
 
+@struct
 class Exposures(NamedTuple):
     """What kernels see of what was shown: by user, and by item."""
 

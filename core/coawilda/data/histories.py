@@ -8,6 +8,7 @@ from coawilda.data.standing import Standing, faded, standing_of
 from coawilda.kernels.arrays import Array, Record, record_type
 from coawilda.kernels.jit import inline, jitable, kernel
 from coawilda.kernels.ragged import Lists, drop_oldest, push, remove_item, values_of
+from coawilda.kernels.structs import struct
 
 # `tag` is part of the hash of the event's id, or 0 for none.
 PAST_EVENT = record_type([("item_row", "i4"), ("type", "u2"), ("tag", "u2"), ("time", "f8")])
@@ -17,6 +18,7 @@ SEEN_ITEM = record_type([("item_row", "i4"), ("time", "u4"), ("type", "u2"), ("c
 _MOST_COUNT = 255
 
 
+@struct
 class Histories(NamedTuple):
     """What kernels see of all users' events and seen items."""
 

@@ -23,6 +23,7 @@ _EXACT = 2**53  # a float holds every integer up to this
 _SPARSEST = 64  # rows for each value, in an array
 _SHRINKING = 4  # an array that has become so many times sparser than that goes
 _HASH_BITS = 18
+_FEW_GROUPS = 16  # these are quicker to flag one by one than to join
 _NOTHING = BitMap()
 _COLUMN_NUMBERS = count()
 
@@ -38,11 +39,13 @@ class Scope(NamedTuple):
     def of(cls, rows: BitMap) -> "Scope":
         return cls(len(rows), rows, _as_array(rows))
 
-    def flags(self, members: BitMap) -> Flags:
+    def flags(self, *groups: BitMap) -> Flags:
+        """Which rows are in any of the groups."""
         flags = np.zeros(self.size, np.bool_)
         if self.only is not None and self.rows is not None:
-            flags[self.rows.searchsorted(_as_array(members & self.only))] = True
-        else:
+            flags[self.rows.searchsorted(_as_array(BitMap.union(_NOTHING, *groups) & self.only))] = True
+            return flags
+        for members in groups if len(groups) <= _FEW_GROUPS else [BitMap.union(*groups)]:
             _raise_flags(flags, _as_array(members))
         return flags
 
@@ -143,7 +146,7 @@ class Column:
                 self._remainders.remove(row)
 
     def any_of(self, terms: Collection[Term], numbers: Collection[Number], scope: Scope) -> Flags:
-        flags = scope.flags(BitMap.union(_NOTHING, *self._members(terms, scope)))
+        flags = scope.flags(*self._members(terms, scope))
         if numbers and self._rounded.count:
             flags |= self._equal(numbers, scope)
         return flags
@@ -202,7 +205,7 @@ def _as_array(rows: BitMap) -> Array:
 @kernel
 def _raise_flags(flags: Flags, rows: Array) -> None:
     for place in range(len(rows)):
-        flags[rows[place]] = True
+        flags[np.uint32(rows[place])] = True
 
 
 @kernel

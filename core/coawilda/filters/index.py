@@ -10,19 +10,13 @@ from coawilda.events import Item
 from coawilda.filters.columns import Flags, Scope
 from coawilda.filters.language import And, Filter, conditions
 from coawilda.filters.table import AttributeTable
-from coawilda.kernels.arrays import Array, Rows, grown
-from coawilda.kernels.jit import kernel
+from coawilda.kernels.arrays import grown
 from coawilda.steps import Selection
 
 _CACHED_FILTERS = 256
-_CACHED_ROWS = 24_000_000  # over all filters; a row takes about five bytes
+_CACHED_ROWS = 100_000_000  # over all filters; a row takes a byte
 _FILTERS_REMEMBERED = 4096
 _LOGGED_CHANGES = 50_000
-_MOST_SPLICED = 256  # rows that joined or left; past this, listing them all anew is quicker
-
-# For each byte of a packed mask: the places of its set bits, and how many there are.
-_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_BIT_PLACES, _BIT_COUNTS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.int32), _BITS.sum(1, np.uint32)
 
 
 @dataclass(slots=True)
@@ -34,8 +28,7 @@ class _Answer:
     version: int
     names: frozenset[str]
     period: tuple[float, float]  # the times for which it holds
-    rows: Rows | None = None  # listed when first asked for, with spare room
-    count: int = 0
+    count: int | None = None  # of those that passed, once it has been asked for
 
 
 class AttributeIndex:
@@ -73,16 +66,15 @@ class AttributeIndex:
     def select(self, node: Filter, rows: int, now: float) -> Selection:
         """Which of the first `rows` rows pass, with ages as at `now`. `rows` must cover every row that was updated.
 
-        The arrays belong to the index: do not write to them, or use them after the next update or at another `now`.
+        The mask belongs to the index: do not write to it, or use it after the next update or at another `now`.
         """
         answer = self._answer(node, rows, now)
-        if answer.rows is None:
-            answer.rows = np.empty(np.count_nonzero(answer.mask) + _MOST_SPLICED, np.int32)
-            answer.count = _list_rows(np.packbits(answer.mask, bitorder="little"), answer.rows)
-        return Selection(answer.mask, answer.rows[: answer.count])
+        if answer.count is None:
+            answer.count = int(np.count_nonzero(answer.mask))
+        return Selection(answer.mask, answer.count)
 
     def mask(self, node: Filter, rows: int, now: float) -> Flags:
-        """As `select`, without the work of listing the rows."""
+        """As `select`, without the work of counting the rows."""
         return self._answer(node, rows, now).mask
 
     def _answer(self, node: Filter, rows: int, now: float) -> _Answer:
@@ -137,42 +129,12 @@ class AttributeIndex:
             # These two may pause, so the answer changes only after both.
             passing, period = self.table.test(node, scope, now), self.table.steady_period(node, scope, now)
             answer.mask, answer.size, answer.period = grown(answer.mask, rows), rows, _overlap(answer.period, period)
-            _amend(answer, scope.rows[passing != answer.mask[scope.rows]])
+            if answer.count is not None:
+                answer.count += int(np.count_nonzero(passing) - np.count_nonzero(answer.mask[scope.rows]))
+            answer.mask[scope.rows] = passing
         answer.version = self._version
         return True
 
 
 def _overlap(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
     return max(first[0], second[0]), min(first[1], second[1])
-
-
-def _amend(answer: _Answer, flipped: Array) -> None:
-    """Rows stay ascending, so that a list never depends on what the cache happened to hold."""
-    if len(flipped) == 0:
-        return
-    answer.mask[flipped] ^= True
-    rows, count = answer.rows, answer.count
-    if rows is None or len(flipped) > min(_MOST_SPLICED, len(rows) - count):
-        answer.rows = None
-        return
-    flipped = flipped.astype(np.int32)
-    joins, places = answer.mask[flipped], rows[:count].searchsorted(flipped)
-    shifts = np.cumsum(np.where(joins, 1, -1))
-    # Each run of rows between two changes moves once. Those that move down go first, lest one overwrite another.
-    runs = list(zip((places + ~joins).tolist(), [*places[1:].tolist(), count], shifts.tolist(), strict=True))
-    for start, end, shift in [run for run in runs if run[2] < 0] + [run for run in runs[::-1] if run[2] > 0]:
-        rows[start + shift : end + shift] = rows[start:end]
-    rows[(places + shifts - 1)[joins]] = flipped[joins]
-    answer.count += int(shifts[-1])
-
-
-@kernel
-def _list_rows(packed: Array, rows: Rows) -> int:
-    """Write the places of the set bits, and return how many. `rows` needs room for eight more."""
-    count = np.uint64(0)
-    for place in range(len(packed)):
-        byte, first = packed[place], np.int32(8 * place)
-        for bit in range(8):
-            rows[count + np.uint64(bit)] = first + _BIT_PLACES[byte, bit]
-        count += _BIT_COUNTS[byte]
-    return int(count)

@@ -19,7 +19,9 @@ from coawilda.kernels.jit import IS_COMPILING
 
 Vector: TypeAlias = Any  # they exist only within kernels
 
-_FLAGS = ("reassoc", "contract")
+FLAGS = 64  # that `flag_bits` reads
+
+_FAST_MATH = ("reassoc", "contract")
 _INDEX = ir.IntType(32)
 
 
@@ -91,7 +93,7 @@ def _address(context: Any, builder: Any, kind: _VectorType, array: _Typed, index
 def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{arguments[-1].type.count}f32")
-    return builder.call(function, arguments, fastmath=_FLAGS)
+    return builder.call(function, arguments, fastmath=_FAST_MATH)
 
 
 def _part(array: Any, index: Any, width: int) -> Any:
@@ -147,22 +149,43 @@ def square_root(context: Any, builder: Any, kind: Any, vector: _Typed) -> Any:
     return _llvm(builder, "sqrt", vector.value.type, vector.value)
 
 
+def _prefetch(context: Any, builder: Any, array: _Typed, index: _Typed, unit: Any = None) -> Any:
+    bytes_at, data = ir.IntType(8).as_pointer(), context.make_array(array.kind)(context, builder, array.value).data
+    start = data if unit is None else builder.bitcast(data, unit.as_pointer())
+    address = builder.bitcast(
+        builder.gep(start, [context.cast(builder, index.value, index.kind, types.intp)]), bytes_at
+    )
+    signature = ir.FunctionType(ir.VoidType(), [bytes_at, _INDEX, _INDEX, _INDEX])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, into the nearest cache, as data
+    return context.get_dummy_value()
+
+
 @_operation(lambda array, index: types.none, lambda array, index: None)
 def prefetch(context: Any, builder: Any, kind: Any, array: _Typed, index: _Typed) -> Any:
     """prefetch(array, index): start to fetch an element from memory, by its flat index. Any is safe."""
-    fields = context.make_array(array.kind)(context, builder, array.value)
-    address = builder.gep(fields.data, [context.cast(builder, index.value, index.kind, types.intp)])
-    bytes_at = builder.bitcast(address, ir.IntType(8).as_pointer())
-    signature = ir.FunctionType(ir.VoidType(), [bytes_at.type, _INDEX, _INDEX, _INDEX])
-    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    builder.call(function, [bytes_at, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, into the nearest cache, as data
-    return context.get_dummy_value()
+    return _prefetch(context, builder, array, index)
+
+
+@_operation(lambda array, offset: types.none, lambda array, offset: None)
+def prefetch_byte(context: Any, builder: Any, kind: Any, array: _Typed, offset: _Typed) -> Any:
+    """prefetch_byte(array, offset): likewise, by an offset in bytes."""
+    return _prefetch(context, builder, array, offset, ir.IntType(8))
 
 
 @_operation(lambda word: types.int64, lambda word: (int(word) & -int(word)).bit_length() - 1)
 def trailing_zeros(context: Any, builder: Any, kind: Any, word: _Typed) -> Any:
     """trailing_zeros(word): the place of the lowest set bit, in an integer that has one."""
     return builder.cttz(context.cast(builder, word.value, word.kind, types.int64), ir.IntType(1)(1))
+
+
+@_operation(
+    lambda flags, start: types.uint64, lambda *at: np.packbits(_part(*at, FLAGS), bitorder="little").view("u8")[0]
+)
+def flag_bits(context: Any, builder: Any, kind: Any, flags: _Typed, start: _Typed) -> Any:
+    """flag_bits(flags, start): the booleans that start at an index, as the bits of one number, lowest first."""
+    values = builder.load(_address(context, builder, _VectorType(FLAGS), flags, start), align=1)
+    return builder.bitcast(builder.icmp_unsigned("!=", values, values.type(None)), ir.IntType(FLAGS))
 
 
 def _elementwise(emit: Callable[[Any, Any, Any], Any], interpreted: Callable[..., Any]) -> Callable[..., Any]:
@@ -190,7 +213,7 @@ minimum = _elementwise(lambda builder, *sides: builder.select(builder.fcmp_order
 exceeds = _elementwise(  # 1 or 0
     lambda builder, *sides: builder.uitofp(builder.fcmp_ordered(">", *sides), sides[0].type), np.greater
 )
-_add_operators(lambda builder, *sides: builder.fadd(*sides, flags=_FLAGS), operator.add, operator.iadd)
-_add_operators(lambda builder, *sides: builder.fsub(*sides, flags=_FLAGS), operator.sub, operator.isub)
-_add_operators(lambda builder, *sides: builder.fmul(*sides, flags=_FLAGS), operator.mul, operator.imul)
-_add_operators(lambda builder, *sides: builder.fdiv(*sides, flags=_FLAGS), operator.truediv)
+_add_operators(lambda builder, *sides: builder.fadd(*sides, flags=_FAST_MATH), operator.add, operator.iadd)
+_add_operators(lambda builder, *sides: builder.fsub(*sides, flags=_FAST_MATH), operator.sub, operator.isub)
+_add_operators(lambda builder, *sides: builder.fmul(*sides, flags=_FAST_MATH), operator.mul, operator.imul)
+_add_operators(lambda builder, *sides: builder.fdiv(*sides, flags=_FAST_MATH), operator.truediv)

@@ -64,11 +64,16 @@ class Structs:
         """A struct keeps its arrays alive, so one that is out of date is still safe to read."""
         if not IS_COMPILING:
             return fields
+        fields = self._with_inner(fields, name)
         made = self._made.get((type(fields), name))
         if made is None or not _are_same(made.fields, fields):
             made = self._made[type(fields), name] = fields.construct(fields)  # type: ignore[attr-defined]
             made.fields = fields
         return cast(Fields, made)
+
+    def _with_inner(self, fields: Any, name: str) -> Any:
+        """A field that could be a struct becomes one too."""
+        return fields._make(self.of(each, name) if hasattr(type(each), "construct") else each for each in fields)
 
 
 class CompilePlan(Structs):
@@ -79,7 +84,7 @@ class CompilePlan(Structs):
         self._signatures: dict[Any, list[Any]] = {}
 
     def of(self, fields: Fields, name: str = "") -> Fields:
-        kinds: Any = fields
+        kinds = fields = self._with_inner(fields, name)
         self.add_call(kinds.construct, fields)
         kind = kinds.StructType(list(zip(kinds._fields, map(typeof, fields), strict=True)))
         return cast(Fields, Planned(self, kind, fields))

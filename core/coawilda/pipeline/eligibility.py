@@ -6,6 +6,7 @@ from coawilda.data.catalogue import LIVE
 from coawilda.data.facts import FactArrays
 from coawilda.kernels.arrays import Array, Rows
 from coawilda.kernels.jit import inline, kernel
+from coawilda.kernels.prefetching import prefetch_ahead
 from coawilda.kernels.ragged import values_of
 from coawilda.pipeline.query import Request
 from coawilda.steps import STRANGER
@@ -47,6 +48,8 @@ def eligible(facts: FactArrays, closed: Array, request: Request, seen: Array, ro
     release_time, expiry_time, only_seen = request.release_time, request.expiry_time, request.only_seen
     admitted, count = np.empty(len(rows), np.int32), 0
     for place in range(len(rows)):  # with no branch, since each would be a coin toss
+        prefetch_ahead(items, rows, place)
+        prefetch_ahead(closed, rows, place)
         row = np.uint32(rows[place])
         item, last = items[row], closed[np.uint32(row + 1)]
         is_allowed = (last == had) | ((last != turn) & (not only_seen))

@@ -4,7 +4,6 @@ These functions run in two ways. Given the blend's arrays, numba compiles them w
 any other scorer, the interpreter runs them, and calls the scorer between kernels.
 """
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,15 +11,18 @@ import numpy as np
 
 from coawilda.data.facts import FactArrays
 from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows
+from coawilda.kernels.flags import flagged_rows
 from coawilda.kernels.interfaces import Examples
 from coawilda.kernels.jit import jitable, kernel
+from coawilda.kernels.numeric import wide
 from coawilda.kernels.top_k import best, place_of_row, rank_of
 from coawilda.pipeline.eligibility import eligible
 from coawilda.pipeline.query import ANY_REQUEST, Request, query_for
 from coawilda.steps import ANY_QUERY, Query
 
 _WIDTH = 35
-_LARGE = 20_000  # in a catalogue past this size, ever more items come close to the best
+_LARGE = 18_000  # in a catalogue past this size, ever more items come close to the best
+_GROWTH = 0.6  # the power of its size by which the width then grows
 SCANNED_SELECTION = 3000  # signals find few of so small a part of the catalogue
 _SCAN_WIDTHS = 11  # up to this many widths of items, scoring all costs no more than choosing some
 
@@ -77,8 +79,8 @@ def short_list(facts: FactArrays, closed: Array, scorer: Scorer, request: Reques
     """Eligible rows that nearly always hold the scorer's best, and never too few of them while more are eligible."""
     query = query_for(facts, request)
     scorer.prepare(scorer.state, query)
-    pool = len(request.selection.rows) if len(request.selection.mask) else query.item_rows
-    width = int(_WIDTH * (1 + math.log(max(pool / _LARGE, 1.0)))) + request.length // 2
+    pool = request.selection.size if len(request.selection.mask) else query.item_rows
+    width = int(_WIDTH * max(pool / _LARGE, 1.0) ** _GROWTH) + request.length // 2
     width += len(request.served) + len(request.excluded)
     scanned = SCANNED_SELECTION if len(request.selection.mask) else 0
     while pool > max(_SCAN_WIDTHS * width, scanned) and not (request.is_reranking or request.only_seen):
@@ -98,7 +100,7 @@ def _pool(query: Query, request: Request) -> Rows:
     if request.is_reranking:
         return request.given
     if len(request.selection.mask) and not request.only_seen:
-        return request.selection.rows
+        return flagged_rows(request.selection.mask, request.selection.size, wide(1))
     rows = np.empty(len(query.seen) if request.only_seen else query.item_rows, np.int32)
     for place in range(len(rows)):
         rows[place] = query.seen[place].item_row if request.only_seen else place

@@ -66,7 +66,7 @@ def request_before(
         no_rows,
         np.empty(0, np.uint32),
         context_of(touch),
-        Selection(no_flags, no_rows),
+        Selection(no_flags, wide(0)),
     )
 
 

@@ -137,7 +137,7 @@ class Reranker:
             np.maximum(scores, self._floor, out=scores, where=weights > 0)
             scores += weights * self._score_per_weight
             found = _best_of(found, Found(scored.candidates, scores).best(request.length), request.length)
-            if len(scored.rows) < request.length or 0 < len(asked.selection.rows) <= SCANNED_SELECTION:
+            if len(scored.rows) < request.length or 0 < asked.selection.size <= SCANNED_SELECTION:
                 break
             needed = (found.scores.item(-1) - max(scored.scores.item(-1), self._floor)) / self._score_per_weight
             # Rounded down to a boost that occurs, so that the index meets the same few filters again.

@@ -71,7 +71,7 @@ class Blend(Component):
 
     def trainer(self, structs: Structs) -> BlendTrainer:
         """Its arrays, which hold until a table grows. Only if it `is_compiled` can a kernel take them."""
-        scratch, rankers = (self._bounds, self._echoed, self._features, self._active), self._rankers(structs)
+        scratch, rankers = (self._bounds, self._echoed, self._features, self._active), structs.of(self._rankers())
         if self.is_compiled:
             signals = tuple(compiled_calls(structs.of(signal.arrays(), name)) for name, signal in self.signals.items())
             scorer = compiled(Scorer, structs.of(BlendScorer(signals, *scratch, rankers)), scorer_examples)
@@ -142,13 +142,13 @@ class Blend(Component):
     def _parts(self) -> Sequence[Component]:
         return list(self.signals.values())
 
-    def _rankers(self, structs: Structs) -> Rankers:
+    def _rankers(self) -> Rankers:
         params, seed = self._params, self._config.seed
         ring = self._examples, self._example_features, self._index
         return Rankers(
-            structs.of(ChoiceModel(self.choice_network, self.progress, self.influence, params.rate, params.lesson_gap)),
-            structs.of(ClickModel(self.click_network, self.biases, *ring, self.tally, seed)),
-            structs.of(Exploration(self.loop, self.evidence, seed)),
+            ChoiceModel(self.choice_network, self.progress, self.influence, params.rate, params.lesson_gap),
+            ClickModel(self.click_network, self.biases, *ring, self.tally, seed),
+            Exploration(self.loop, self.evidence, seed),
         )
 
     def _lifts_of_clicks(self) -> Array:

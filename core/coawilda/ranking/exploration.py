@@ -92,12 +92,14 @@ def add_exploration(
 @jitable
 def random_rows(exploration: Exploration, key: int, selection: Selection, item_rows: int, width: int) -> Rows:
     """Candidates that no signal would retrieve, since nothing is known of them."""
-    pool = len(selection.rows) if len(selection.mask) else item_rows
-    rows = np.empty(int(width * loop_closure(exploration.loop)) if pool else 0, np.int32)
-    for place in range(len(rows)):
-        drawn = random_below(pool, key, place)
-        rows[place] = selection.rows[drawn] if len(selection.mask) else drawn
-    return rows
+    mask, wanted = selection.mask, int(width * loop_closure(exploration.loop))
+    rows, count = np.empty(wanted, np.int32), 0
+    for draw in range(wanted * item_rows // max(selection.size if len(mask) else item_rows, 1)):
+        rows[count] = row = random_below(item_rows, key, draw)
+        count += len(mask) == 0 or mask[row]
+        if count == wanted:
+            break
+    return rows[:count]
 
 
 @inline

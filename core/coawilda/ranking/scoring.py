@@ -18,9 +18,11 @@ from coawilda.ranking.network import SERVING, activities_of, add_scores
 from coawilda.steps import HISTORY, PAUSE, Query
 
 _LEAST_REACH, _MOST_REACH = 0.35, 1.5
+_WIDEST_UNEARNED = 150  # a wider short list gives the rest only to signals that have shown their worth
 COLUMNS = 2080  # candidates whose features are worked out together; not a power of two, for the cache's sake
 
 
+@struct
 class Rankers(NamedTuple):
     choices: ChoiceModel
     clicks: ClickModel
@@ -46,6 +48,7 @@ class BlendScorer(NamedTuple):
         rows = _explored_rows(self.rankers, request, query.item_rows, width)
         # A filter may bar all that the user usually goes for, and then the lesser signals decide.
         least = _MOST_REACH if len(request.selection.mask) else _LEAST_REACH
+        least *= min(_WIDEST_UNEARNED / width, 1.0)
         widths = _widths(self.rankers.choices.influence, self.bounds, width, least, len(query.history))
         for signal in literal_unroll(signals):
             rows = _joined(rows, signal.retrieve(signal.state, query, request.selection, _at(widths, number)))

@@ -136,7 +136,7 @@ class Covisits(Signal):
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
         self.partners, self.totals = Ragged(_PARTNER), np.zeros(0, np.float32)
-        self._sums = Sums(4)
+        self._sums = Sums()
 
     def arrays(self) -> CovisitArrays:
         return CovisitArrays(self.partners.lists, self.totals, self._sums.arrays, self._params.covisit_fade)

@@ -8,9 +8,11 @@ from coawilda.config import Config
 from coawilda.data.clock import SLACK
 from coawilda.kernels.arrays import Array, Record, Rows, Table, record_type
 from coawilda.kernels.decay import log_count, raised
+from coawilda.kernels.flags import flagged_rows
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.leaders import BOARD, drop, leaders_of, promote
-from coawilda.kernels.numeric import wide
+from coawilda.kernels.numeric import rough_exp, wide
+from coawilda.kernels.prefetching import prefetch_ahead
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import roughly_best
 from coawilda.models.component import Params
@@ -25,6 +27,7 @@ _SECONDS = (_HOUR, _DAY, 14 * _DAY)
 _LEVELS = len(_TICKS) + len(_SECONDS)
 _BOARDS = (1, 2, 5)  # the levels whose leaders are retrieved; a last board holds the newest items
 _MOST_SCANNED = 20_000
+_LN_4 = float(np.log(4))
 
 _TRACE = record_type(
     [
@@ -82,18 +85,23 @@ class RecencyArrays(NamedTuple):
         if len(selection.mask) == 0 or len(rows) >= 3 * depth:
             return rows
         # The boards hold too few of a small selection, so it is searched instead.
-        sample = selection.rows[:: 1 + len(selection.rows) // _MOST_SCANNED].copy()
-        merits, tick = np.empty(len(sample), np.float32), self.pace[0].tick
+        sample = flagged_rows(
+            selection.mask, min(selection.size, 2 * _MOST_SCANNED), 1 + selection.size // _MOST_SCANNED
+        )
+        traces, merits, tick = self.traces, np.empty(len(sample), np.float32), self.pace[0].tick
         for place in range(len(sample)):
-            trace = self.traces[np.uint32(sample[place])]
+            prefetch_ahead(traces, sample, place)
+            trace = traces[np.uint32(sample[place])]
             popularity = max(log_count(trace.levels[2], tick / _TICKS[2]), log_count(trace.levels[3], 0.0) - 4, -8.0)
-            merits[place] = 2 ** (2 * min(popularity, 40.0)) + 1 / (1 + max(query.now - trace.born, 0.0) / _HOUR)
+            merits[place] = rough_exp(np.float32(_LN_4 * min(popularity, 40.0)))
+            merits[place] += _HOUR / (_HOUR + max(query.now - trace.born, 0.0))
         return np.concatenate((rows, roughly_best(merits, sample, 3 * depth)))
 
     @kernel
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
         traces, count, tick = self.traces, len(candidates), self.pace[0].tick
         for place in range(count):
+            prefetch_ahead(traces, candidates, place)
             trace = traces[np.uint32(candidates[place])]
             now = max(query.now, trace.touched)
             out[0, place] = (query.now - trace.born) * (1 / _MINUTE)

@@ -21,10 +21,10 @@ class SumsArrays(NamedTuple):
 
 
 class Sums:
-    """A line is 1 or 4 wide."""
+    """A line is four numbers wide."""
 
-    def __init__(self, width: int) -> None:
-        values = np.zeros((0, width), np.float32)
+    def __init__(self) -> None:
+        values = np.zeros((0, 4), np.float32)
         self.arrays = SumsArrays(values, np.zeros(0, np.uint8), NO_ROWS, np.zeros(1, np.int64))
 
     def reserve(self, items: int) -> None:
@@ -51,11 +51,9 @@ def line_of(slot: Record, place: int, lines: int) -> np.uint32:
 @kernel
 def clear(sums: SumsArrays) -> None:
     values, is_reached, rows = sums.values, sums.is_reached, sums.rows
-    for place in range(sums.length[0] if values.shape[1] == 4 else 0):
+    for place in range(sums.length[0]):
         store(values, (np.uint32(rows[place]), 0), spread(0, 4))
         is_reached[np.uint32(rows[place])] = 0
-    for place in range(sums.length[0] if values.shape[1] == 1 else 0):
-        values[np.uint32(rows[place]), 0] = is_reached[np.uint32(rows[place])] = 0
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from coawilda.config import Config
-from coawilda.kernels.arrays import Array, Floats, Rows, State, Table
+from coawilda.kernels.arrays import Array, Floats, Rows, State, Table, grown_scratch
 from coawilda.kernels.jit import kernel
 from coawilda.kernels.numeric import ONE, random_unit, rough_log2, wide
 from coawilda.kernels.ragged import Lists, room_taken
@@ -18,7 +18,7 @@ from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import roughly_best
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal, log_feature
-from coawilda.signals.sums import Sums, SumsArrays, best_reached, clear, reach
+from coawilda.signals.sums import best_reached
 from coawilda.signals.term_index import POSTINGS, SLOTS, TERM, TERMS, WEIGHT_UNIT, TermIndex, hash_of
 from coawilda.steps import HISTORY, Outcomes, Query, Selection
 
@@ -26,6 +26,7 @@ _PROFILE_UNIT = 2000  # a whole history on one term must fit 16 bits
 _DEPTH, _SHOWN, _DISLIKES = 24, 200, 16  # how much of the user's past a list looks at
 # A query reads the latest of a term's items: more in a larger catalogue, where more items share each term.
 _FEWEST_READ, _ITEMS_PER_READ = 64, 1000
+_CACHED_ITEMS = 100_000  # up to so many, their merits fit the processor's cache
 _FEW = 4  # terms that a short title or a list of categories seldom goes past
 _PRIOR_CLICKS = 2.0  # a term starts as if it had had this many, as expected
 _USER_PRIOR_CLICKS = 0.3
@@ -48,7 +49,7 @@ class TermArrays(NamedTuple):
     compared: Array  # all zeros between calls
     liked_terms: Array
     answered_slots: Array
-    sums: SumsArrays
+    merits: Floats  # by item; all zeros between calls
     fade: float
 
     @kernel
@@ -113,7 +114,7 @@ class TermArrays(NamedTuple):
     @kernel
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
         """Of the items listed under the history's weightiest terms, those that are under the most weight."""
-        count, merits = self.counts[_LIKED_TERMS], self.sums.values
+        count, merits = self.counts[_LIKED_TERMS], self.merits
         if count == 0:
             return np.empty(0, np.int32)
         weights, places = np.empty(count, np.float32), np.empty(count, np.int32)
@@ -121,24 +122,25 @@ class TermArrays(NamedTuple):
             term = self.liked_terms[place]
             weights[place], places[place] = np.float32(self.liked[term.slot]) * term.weight, place
         spans, postings = self.postings.spans, self.postings.values
-        clear(self.sums)
         depth = POSTINGS if len(selection.mask) else max(_FEWEST_READ, query.item_rows // _ITEMS_PER_READ)
         chosen, liked_terms = roughly_best(weights, places, 4 + width // 3), self.liked_terms
         for place in chosen:  # the lists lie far apart in memory
             span = spans[hash_of(liked_terms[place])]
             for back in range(1, min(span.length, depth), 16):
                 prefetch(postings, span.start + span.length - back)
-        is_reached, rows, count = self.sums.is_reached, self.sums.rows, 0
+        rows, count = np.empty(len(chosen) * min(depth, POSTINGS), np.int32), 0
         for place in chosen:
             span, weight = spans[hash_of(liked_terms[place])], weights[place]
-            for back in range(1, min(span.length, depth) + 1):  # newest first, so that they win ties
-                row = np.uint32(postings[np.uint64(span.start + span.length - back)].item_row)
-                count = reach(is_reached, rows, count, row)
-                merits[row, 0] += weight
-        self.sums.length[0], rows = count, rows[:count]
-        found = np.empty(len(rows), np.float32)
-        for place in range(len(rows)):
-            found[place] = merits[np.uint32(rows[place]), 0]
+            end, length = span.start + span.length, min(span.length, depth)
+            for back in range(1, length + 1 if query.item_rows > _CACHED_ITEMS else 0):
+                prefetch(merits, postings[np.uint64(end - back)].item_row)
+            for back in range(1, length + 1):  # newest first, so that they win ties
+                rows[np.uint64(count)] = row = np.uint32(postings[np.uint64(end - back)].item_row)
+                count += merits[row] == 0
+                merits[row] += weight
+        rows, found = rows[:count], np.empty(count, np.float32)
+        for place in range(count):
+            found[place], merits[np.uint32(rows[place])] = merits[np.uint32(rows[place])], 0
         return best_reached(found, rows, selection, width + min(len(query.history), _DEPTH) + len(query.shown) // 4)
 
     @kernel
@@ -226,7 +228,7 @@ class TextSimilarity(Signal):
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
         self.terms = np.zeros((0, TERMS), TERM)  # strongest first
-        self._index, self._sums = TermIndex(), Sums(1)
+        self._index, self._merits = TermIndex(), np.zeros(0, np.float32)
         self._appeal, self._counts = np.zeros((SLOTS, 4), np.float32), np.zeros(3, np.int64)
         self._scratch: tuple[Array, Array, Array, Array, Array] = (
             np.zeros(SLOTS, np.uint16),
@@ -238,11 +240,11 @@ class TextSimilarity(Signal):
 
     def arrays(self) -> TermArrays:
         learned = self.terms, self._index.postings.lists, self._appeal, self._counts
-        return TermArrays(*learned, *self._scratch, self._sums.arrays, self._params.text_fade)
+        return TermArrays(*learned, *self._scratch, self._merits, self._params.text_fade)
 
     def reserve(self, users: int, items: int) -> None:
         super().reserve(users, items)
-        self._sums.reserve(items)
+        self._merits = grown_scratch(self._merits, items)
 
     def set_terms(self, item_row: int, terms: Sequence[str]) -> None:
         self._index.add(item_row, self._own(terms), self.terms[item_row])

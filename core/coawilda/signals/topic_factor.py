@@ -11,11 +11,13 @@ import numpy as np
 
 from coawilda.config import Config
 from coawilda.kernels.arrays import Floats, Record, Rows, Table
+from coawilda.kernels.flags import flagged_rows
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import ONE, random_unit, rough_exp, rough_log2, softmax, wide
-from coawilda.kernels.simd import Vector, load, prefetch, spread, store, total
+from coawilda.kernels.prefetching import prefetch_ahead
+from coawilda.kernels.simd import Vector, load, spread, store, total
 from coawilda.kernels.structs import struct
-from coawilda.kernels.top_k import roughly_best
+from coawilda.kernels.top_k import best, roughly_best
 from coawilda.models.component import Params
 from coawilda.signals.base import Signal
 from coawilda.steps import HISTORY, MOST_NEGATIVES, Query, Selection, Steps
@@ -34,7 +36,6 @@ _HALF_LIFE = 1 << 19  # of popularity, in steps
 _MUCH_BARRED = 0.3  # of a history
 _MOST_SEARCHED, _SAMPLE = 30_000, 1024
 _SEARCH_WIDTHS = 7
-_AHEAD = 12  # rows, to hide the wait for memory
 _LN_2 = np.float32(np.log(2))
 # An item's say in a user's vector, by how many items came after it.
 _SHORT_TERM = (0.35 * 0.78 ** np.arange(HISTORY)).astype(np.float32)
@@ -106,12 +107,11 @@ class TopicFactorArrays(NamedTuple):
             whole, barred = whole + share, barred + share * (not selection.mask[history[index]])
         if barred <= _MUCH_BARRED * whole:
             return np.empty(0, np.int32)
-        rows = _most_popular(popularity, selection.rows)
+        rows = _most_popular(popularity, selection, query.item_rows)
         logits = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
-            row, ahead = np.uint32(rows[place]), wide(rows[min(place + _AHEAD, len(rows) - 1)]) * WIDTH
-            prefetch(factors, ahead)
-            prefetch(factors, ahead + WIDTH // 2)
+            prefetch_ahead(factors, rows, place)
+            row = np.uint32(rows[place])
             logits[place] = total(profile * _factor(factors, row)) + _LN_2 * rough_log2(popularity[row] + ONE / 2)
         for place in range(len(rows)):  # `roughly_best` takes only positive scores
             logits[place] = rough_exp(min(max(logits[place], np.float32(-60)), np.float32(60)))
@@ -127,6 +127,7 @@ class TopicFactorArrays(NamedTuple):
             short_term += scale * _SHORT_TERM[index] * source
             long_term += scale * _LONG_TERM[index] * source
         for place in range(len(candidates)):
+            prefetch_ahead(factors, candidates, place)
             factor = _factor(factors, candidates[place])
             out[0, place] = total(short_term * factor)
             out[1, place] = total(long_term * factor)
@@ -190,25 +191,22 @@ def _count(popularity: Floats, step: Record) -> None:
 
 
 @inline
-def _most_popular(popularity: Floats, rows: Rows) -> Rows:
-    """About `_MOST_SEARCHED` of them, at most. A sample tells how popular they must be."""
-    if len(rows) <= _MOST_SEARCHED:
-        return rows
-    stride = len(rows) // _SAMPLE
-    sample, places = np.empty(_SAMPLE, np.float32), np.empty(_SAMPLE, np.int32)
-    for place in range(_SAMPLE):
-        sample[place], places[place] = popularity[rows[place * stride]], place
-    least = np.float32(np.inf)
-    for place in roughly_best(sample, places, max(_SAMPLE * _MOST_SEARCHED // len(rows), 1)):
-        least = min(least, sample[place])
-    kept, count = np.empty(_MOST_SEARCHED * 5 // 4, np.int32), 0  # with room for the sample's error
-    for is_tied in (False, True):  # in a sparse catalogue, far more items tie at the bound than can be searched
-        for row in rows:
-            if count >= (_MOST_SEARCHED if is_tied else len(kept)):
-                break
-            kept[np.uint32(count)], times = row, popularity[np.uint32(row)]
-            count += times == least if is_tied else times > least
-    return kept[:count]
+def _most_popular(popularity: Floats, selection: Selection, item_rows: int) -> Rows:
+    """About `_MOST_SEARCHED` of the selected rows, at most. A sample tells how popular they must be."""
+    mask = selection.mask
+    if selection.size <= _MOST_SEARCHED:
+        return flagged_rows(mask, selection.size, wide(1))
+    # In a sparse catalogue most items tie, and then the newer go first.
+    newness, sample = np.float32(0.25 / item_rows), flagged_rows(mask, wide(4 * _SAMPLE), selection.size // _SAMPLE)
+    merits, least = np.empty(len(sample), np.float32), np.float32(-1)
+    for place in range(len(sample)):
+        merits[place] = popularity[sample[place]] + newness * np.float32(sample[place])
+    for place in best(merits, sample, 1 + len(sample) * _MOST_SEARCHED // selection.size):
+        least = merits[place]
+    flags = np.empty(item_rows, np.bool_)
+    for row in range(item_rows):
+        flags[row] = mask[row] & (popularity[row] + newness * np.float32(np.int32(row)) >= least)
+    return flagged_rows(flags, wide(2 * _MOST_SEARCHED), wide(1))  # with room for the sample's error
 
 
 @inline

@@ -131,7 +131,7 @@ class Transitions(Signal):
     def __init__(self, params: Params, config: Config) -> None:
         super().__init__(params, config)
         self.partners, self.events = Ragged(_PARTNER), np.zeros(0, np.float32)
-        self._sums, self._halves = Sums(4), (_BLANK, _BLANK)
+        self._sums, self._halves = Sums(), (_BLANK, _BLANK)
 
     def arrays(self) -> TransitionArrays:
         lists = self.partners.lists
