@@ -23,6 +23,9 @@ log = logging.getLogger(__name__)
 ApplyHook: TypeAlias = Callable[[Recommender, Sequence[Event], float], Applied]
 
 RECOVERY_SLICE_SECONDS = 0.05  # only health checks are answered then
+_LONE_SLICE_SECONDS = 0.005  # while no other request comes, since each turn of the event loop cools the caches
+_IDLE_TURN_SECONDS = 0.0002  # a turn that takes longer has served someone
+_COMPANY_SECONDS = 1.0  # for so long after that, slices stay short
 _SWAMPED_SECONDS = 0.002
 
 
@@ -40,7 +43,7 @@ class Applier:
         self._workers = workers
         self._limits: dict[type[Event], RunLimit] = {}
         self._spent = 0.0  # since the event loop last had a turn; below 0 after it took a long one
-        self._long_turn_ends = 0.0
+        self._long_turn_ends = self._alone_from = 0.0
         self.slow_start()
 
     async def apply(
@@ -51,12 +54,11 @@ class Applier:
         ends = list(accumulate(map(len, writes)))
         duplicates = [0] * len(writes)
         apply = self.hook if live and self.hook else Recommender.apply
-        budget = SLICE_SECONDS if live else RECOVERY_SLICE_SECONDS
         if perf_counter() > self._long_turn_ends:  # what a past flood left over must not hold up reads now
             self._spent = max(self._spent, 0.0)
         start = 0
         while start < len(events):
-            if self._spent >= budget / 2:
+            if self._spent >= self._slice_seconds(live) / 2:
                 await self._give_way()
             if isinstance(events[start], Item | ItemPatch):
                 await self._retrain(recommender)
@@ -73,13 +75,18 @@ class Applier:
             duplicates[write] += applied.duplicates
             self._spent += seconds
             if limit and not _has_text(run[0]):
-                limit.adjust(weight, seconds / budget)
+                limit.adjust(weight, seconds / self._slice_seconds(live))
             start += len(run)
         return duplicates
 
     def slow_start(self) -> None:
         """Go back to short runs, because what an event costs may have changed."""
         self._limits = {Interaction: RunLimit(16, 4096), ItemPatch: RunLimit(4, 64)}
+
+    def _slice_seconds(self, live: bool) -> float:
+        if not live:
+            return RECOVERY_SLICE_SECONDS
+        return _LONE_SLICE_SECONDS if perf_counter() > self._alone_from else SLICE_SECONDS
 
     async def _give_way(self) -> None:
         """If requests swamp the event loop, take as long as they did. Otherwise a flood would stop all learning."""
@@ -88,6 +95,8 @@ class Applier:
         away = thread_time() - began
         self._spent = -min(away, LONGEST_TURN_SECONDS) if away > _SWAMPED_SECONDS else 0.0
         self._long_turn_ends = perf_counter() - self._spent
+        if away > _IDLE_TURN_SECONDS:
+            self._alone_from = perf_counter() + _COMPANY_SECONDS
 
     async def _retrain(self, recommender: Recommender) -> None:
         if work := recommender.pending_work:

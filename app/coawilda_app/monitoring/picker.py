@@ -22,6 +22,7 @@ class Picker:
             self._next = min(self._next, 2 * self._mean_gap - 2)
             self._since, self._events = received, 0
         self._events += count
+        self._mean_gap = max(self._mean_gap, self._events // PICKS_PER_SECOND)  # a flood shows before its second is up
         while self._next < count:
             yield self._next
             self._next += self._random.randrange(1, 2 * self._mean_gap)
