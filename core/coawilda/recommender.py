@@ -139,6 +139,7 @@ class Recommender:
         for user_id in ("b", None):
             stand_in.recommend(user_id, 2, explain=True, diversity=0.5)
         stand_in.recommend("b", 1, include_seen=True, category="all", boost=[{"filter": {}, "factor": 2}])
+        stand_in.recommend("b", 1, boost=[{"filter": {"categories": "all"}, "factor": 2}])
         stand_in.recommend("b", 1, filter={"age_hours": {"$gt": 0, "$in": [1, 2]}})
         stand_in.similar("17", explain=True)
         stand_in.trending(1)

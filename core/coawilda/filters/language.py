@@ -73,6 +73,7 @@ Condition: TypeAlias = AnyOf | AllOf | Comparison | Exists
 Filter: TypeAlias = Condition | Not | And | Or | Exceeds
 
 NO_FILTER = And(())
+_GROUPS = And | Or | Exceeds
 
 
 def parse_filter(given: object) -> Filter:
@@ -87,13 +88,15 @@ def in_categories(categories: Iterable[str]) -> Filter:
     return AnyOf(CATEGORIES, frozenset(categories))
 
 
-def conjunction(filters: Iterable[Filter]) -> Filter:
+def conjunction(filters: Sequence[Filter]) -> Filter:
+    if len(filters) == 1:
+        return filters[0]
     parts = tuple(part for each in filters for part in (each.parts if isinstance(each, And) else (each,)))
     return parts[0] if len(parts) == 1 else And(parts)
 
 
 def conditions(node: Filter) -> Iterator[Condition]:
-    if isinstance(node, And | Or | Exceeds):
+    if isinstance(node, _GROUPS):
         for part in node.parts:
             yield from conditions(part)
     elif isinstance(node, Not):

@@ -1,13 +1,15 @@
 """Joins the facts and what is learned into the arrays that kernels work on, and keeps room in them."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 
 from coawilda.config import Config
 from coawilda.data.exposure import SHOWING
 from coawilda.data.facts import TOUCH, Facts
-from coawilda.kernels.arrays import Array, Rows, grown_scratch
+from coawilda.kernels.arrays import Array, Rows, Table, grown_scratch
 from coawilda.kernels.interfaces import Examples, compiled, interpreted
 from coawilda.kernels.structs import CompilePlan, Structs
 from coawilda.learning.adapters import ModelScorer, ModelTrainer, TrendingScorer
@@ -18,7 +20,7 @@ from coawilda.models.factor import Factor
 from coawilda.pipeline.pipeline import Scored, Scorer, scorer_examples, top_items
 from coawilda.pipeline.query import Request
 from coawilda.ranking.blend import Blend
-from coawilda.steps import STEP
+from coawilda.steps import STEP, Query
 
 RUN = 256  # the most touches that are learned in one call
 _SPARE_ROWS = 256
@@ -60,10 +62,16 @@ class Runtime:
         scorer = compiled(Scorer, share(state, "scorer"), scorer_examples)
         return share(self.tables._replace(scorer=scorer, trainer=compiled(Trainer, share(state, "trainer"), _examples)))
 
+    @cached_property
+    def _measures(self) -> dict[str, Callable[[Rows, Rows], Table]]:
+        signals = zip(cast(Blend, self.learner.model).signals, self.tables.scorer.state.signals, strict=True)
+        states = {name: signal.state for name, signal in signals if hasattr(signal.state, "likeness")}
+        return {name: partial(state.likeness.__func__, state) for name, state in states.items()}
+
     def refresh(self) -> None:
         """Call after anything that may have replaced an array."""
-        vars(self).pop("tables", None)
-        vars(self).pop("_factor_tables", None)
+        for name in ("tables", "_factor_tables", "_measures"):
+            vars(self).pop(name, None)
 
     def reserve(self, spare_rows: int = _SPARE_ROWS) -> None:
         """Make room for every id that there is, and some more."""
@@ -98,6 +106,12 @@ class Runtime:
         return top_items(
             tables.facts, tables.closed, tables.scorer if scorer is None else interpreted(Scorer, scorer), request
         )
+
+    def signal_likeness(self, query: Query, rows: Rows, others: Rows) -> dict[str, Table]:
+        """`Blend.likeness`, for rows that need no check."""
+        if not self.is_compiled:
+            return cast(Blend, self.learner.model).likeness(query, rows, others)
+        return {name: measure(rows, others) for name, measure in self._measures.items()}
 
     def _make_room(self) -> None:
         model, self._touch_room = self.learner.model, RUN

@@ -133,16 +133,15 @@ class Reranker:
             return Found(*scored[:2]) if is_enough else Found(scored.candidates, scored.candidate_scores).best(count)
         highest, found = sum(max(boost.weight, 0) for boost in boosts), Found(NO_ROWS, np.zeros(0, np.float32))
         while len(scored.rows):
-            weights, scores = self._weights(scored.candidates), scored.candidate_scores.copy()
-            np.maximum(scores, self._floor, out=scores, where=weights > 0)
-            scores += weights * self._score_per_weight
+            weights = self._weights(scored.candidates)
+            scores = _with_boosts(scored.candidate_scores, weights, self._floor, self._score_per_weight)
             found = _best_of(found, Found(scored.candidates, scores).best(request.length), request.length)
             if len(scored.rows) < request.length or 0 < asked.selection.size <= SCANNED_SELECTION:
                 break
             needed = (found.scores.item(-1) - max(scored.scores.item(-1), self._floor)) / self._score_per_weight
             # Rounded down to a boost that occurs, so that the index meets the same few filters again.
-            levels = np.append(weights, [0, *(boost.weight for boost in boosts)])
-            level = int(levels.max(where=levels <= needed, initial=weights.min()))
+            levels = (0, *(boost.weight for boost in boosts))
+            level = max([_rounded_down(needed, weights), *(level for level in levels if level <= needed)])
             if max(level, needed) >= highest:
                 break
             asked = self._narrowed(request, conjunction((node, _boosted_beyond(boosts, level))))
@@ -238,6 +237,25 @@ def admitting_seen(request: Request) -> Request:
 def _add_weight(totals: Array, mask: Array, rows: Rows, weight: int) -> None:
     for place in range(len(rows)):
         totals[place] += weight * mask[rows[place]]
+
+
+@kernel
+def _with_boosts(scores: Floats, weights: Array, floor: float, score_per_weight: float) -> Floats:
+    boosted = np.empty(len(scores), np.float32)
+    for place in range(len(scores)):
+        score = max(scores[place], floor) if weights[place] > 0 else scores[place]
+        boosted[place] = score + weights[place] * score_per_weight
+    return boosted
+
+
+@kernel
+def _rounded_down(wanted: float, weights: Array) -> int:
+    """The highest of the weights that is no more than `wanted`, or else the lowest."""
+    level = weights[0]
+    for weight in weights:
+        is_closer = level < weight <= wanted or (weight < level and level > wanted)
+        level = weight if is_closer else level
+    return int(level)
 
 
 def _boosted_beyond(boosts: tuple[Boost, ...], level: int) -> Filter:

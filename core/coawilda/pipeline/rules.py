@@ -42,7 +42,7 @@ class Rules(NamedTuple):
     @property
     def selection(self) -> Filter:
         parts = [part for part in (self.filter, self.category, self.exclude_category) if part is not NO_FILTER]
-        return conjunction(parts) if len(parts) > 1 else parts[0] if parts else NO_FILTER
+        return conjunction(parts) if parts else NO_FILTER
 
     @property
     def reranks(self) -> bool:

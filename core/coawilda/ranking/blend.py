@@ -103,7 +103,8 @@ class Blend(Component):
         features[active] = self._features[active, :columns]
         informed, baseline = click_share(self.tally), features @ np.full(columns, 1 / columns, np.float32)
         networks = (self.choice_network, 1 - informed), (self.click_network, informed)
-        shares = sum(share * shares_of(network, features[:, :count], baseline) for network, share in networks if share)
+        listed = features[:, :count].copy()
+        shares = sum(share * shares_of(network, listed, baseline) for network, share in networks if share)
         base = sum(share * score_of(network, baseline) for network, share in networks if share)
         return self._by_signal @ shares, base
 
@@ -156,7 +157,7 @@ class Blend(Component):
         places = np.arange(max(self.tally["written"][0] - 2000, 0), self.tally["written"][0]) % RING
         values: Table = self._example_features[places].T.astype(np.float32)
         values /= FEATURE_UNIT
-        clicked = values[:, self._examples["state"][places] == CLICKED]
+        clicked = np.ascontiguousarray(values[:, self._examples["state"][places] == CLICKED])
         if clicked.size == 0:
             return np.zeros(len(values))
         return shares_of(self.click_network, clicked, values.mean(axis=1)).mean(axis=1)  # type: ignore[no-any-return]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coawilda.kernels.arrays import Floats, Rows, Table
-from coawilda.kernels.jit import inline, jitable
+from coawilda.kernels.jit import inline, jitable, kernel
 from coawilda.kernels.simd import Vector, exceeds, load, maximum, minimum, spread, square_root, store, total
 
 UNITS = 16
@@ -134,14 +134,22 @@ def score_of(network: Floats, features: Floats) -> float:
     return float(weights[_OUTPUT] @ np.maximum(features @ weights[_INPUTS:] + weights[_BIAS], _FLOORS))
 
 
+@kernel
 def shares_of(network: Floats, features: Table, baseline: Floats) -> Table:
     """Splits each column's score, less the baseline's, exactly among the features, by integrated gradients."""
-    weights, change = network[SERVING], features - baseline[:, None]
-    # Not `@`: BLAS shares a large product among threads, and waits for them when the machine is busy.
-    start, rise = baseline @ weights[_INPUTS:] + weights[_BIAS], np.einsum("fc,fu->cu", change, weights[_INPUTS:])
-    passed = np.maximum(start + rise, _FLOORS) - np.maximum(start, _FLOORS)
-    active = np.divide(passed, rise, out=np.zeros_like(rise), where=rise != 0)
-    shares: Table = change * np.einsum("fu,cu->fc", weights[_INPUTS:], weights[_OUTPUT] * active)
+    weights, floors, shares = network[SERVING], load(_FLOORS, 0, UNITS), np.empty(features.shape, np.float32)
+    start = _line(weights, _BIAS)
+    for feature in range(len(features)):
+        start += baseline[feature] * _line(weights, _INPUTS + feature)
+    for column in range(features.shape[1]):
+        rise = spread(0, UNITS)
+        for feature in range(len(features)):
+            rise += (features[feature, column] - baseline[feature]) * _line(weights, _INPUTS + feature)
+        passed = maximum(start + rise, floors) - maximum(start, floors)
+        slopes = _line(weights, _OUTPUT) * passed * rise / (rise * rise + 1e-20)  # 0 for a unit that has no rise
+        for feature in range(len(features)):
+            change = features[feature, column] - baseline[feature]
+            shares[feature, column] = change * total(slopes * _line(weights, _INPUTS + feature))
     return shares
 
 

@@ -31,6 +31,7 @@ _DAY = 86400.0
 
 # The signals that do not come from the items that the user liked, and the reason that each gives.
 _IMPERSONAL = {"recency": "popular now", "exposure": "often clicked", "context": "context", "repeats": "again"}
+_RIVALS = (*_IMPERSONAL, "exploration")
 _BY_INTEREST = {"text": "similar text", "categories": "your interests"}
 
 
@@ -105,7 +106,7 @@ class Explainer:
 
     def _links(self, blend: Blend, query: Query, rows: Rows, shares: Table) -> Table:
         """Shares each row's personal lift among the history's items, by how alike each signal finds them."""
-        tables = blend.likeness(query, rows, query.history)
+        tables = self._runtime.signal_likeness(query, rows, query.history)
         is_personal, credits = _credits(tuple(blend.signals), tuple(tables))
         alike = np.array([*tables.values()], np.float32).reshape(len(tables), len(rows), len(query.history))
         return _spread(credits @ np.maximum(shares, 0) * (is_personal @ shares > 0), alike, query.strengths)
@@ -171,9 +172,8 @@ def _spread(lifts: Doubles, alike: Floats, strengths: Floats) -> Table:
 
 
 def _main(signals: dict[str, float], has_causes: bool, is_new: bool, was_clicked: bool) -> str:
-    personal, rivals = dict[str, float](), dict[str, float]()
-    for name, lift in signals.items():
-        (rivals if name in _IMPERSONAL or name == "exploration" else personal)[name] = lift
+    personal = signals.copy()
+    rivals = {name: personal.pop(name) for name in _RIVALS if name in personal}
     if not was_clicked:  # an item also gains on the others by not having been passed over, which is no reason to give
         rivals.pop("exposure", None)
     rivals[""] = sum(personal.values())

@@ -1,5 +1,6 @@
 """How alike items are, and the "read next" list that is both on topic and current."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +28,8 @@ def likeness(runtime: Runtime, rows: Rows, others: Rows) -> dict[str, Table]:
     facts, learner, model = runtime.facts, runtime.learner, runtime.learner.model
     serial = learner.sampler.serial
     query = Query(STRANGER, rows[:0], np.zeros(0, np.float32), facts.now, serial, item_rows=facts.item_rows)
-    tables = (
-        model.likeness(query, rows, others) if isinstance(model, Blend) else likeness_by(model, query, rows, others)
-    )
+    measure = runtime.signal_likeness if isinstance(model, Blend) else partial(likeness_by, model)
+    tables = measure(query, rows, others)
     tables["topics"] = shared_topics(learner.mixtures, rows, others)
     return {name: table * np.float32(WEIGHTS[name]) if name in WEIGHTS else table for name, table in tables.items()}
 

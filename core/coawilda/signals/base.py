@@ -65,6 +65,8 @@ class Signal(Component):
         """About `width` promising rows of the selection, or a few times that. Repeats and strays are dropped later."""
         if 0 < len(selection.mask) < query.item_rows:
             raise ValueError("a selection needs a flag for every item")
+        if len(selection.mask) and query.item_rows > self._items:
+            raise IndexError(f"a selection is outside the {self._items} items that the signal has room for")
         rows: Rows | None = self._call("retrieve", checked_query(query, self._items), selection, max(width, 1))
         return NO_ROWS if rows is None else rows
 

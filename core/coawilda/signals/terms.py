@@ -26,6 +26,7 @@ _PROFILE_UNIT = 2000  # a whole history on one term must fit 16 bits
 _DEPTH, _SHOWN, _DISLIKES = 24, 200, 16  # how much of the user's past a list looks at
 # A query reads the latest of a term's items: more in a larger catalogue, where more items share each term.
 _FEWEST_READ, _ITEMS_PER_READ = 64, 1000
+_CROWDED = 100_000  # items
 _CACHED_ITEMS = 100_000  # up to so many, their merits fit the processor's cache
 _FEW = 4  # terms that a short title or a list of categories seldom goes past
 _PRIOR_CLICKS = 2.0  # a term starts as if it had had this many, as expected
@@ -141,6 +142,8 @@ class TermArrays(NamedTuple):
         rows, found = rows[:count], np.empty(count, np.float32)
         for place in range(count):
             found[place], merits[np.uint32(rows[place])] = merits[np.uint32(rows[place])], 0
+        # The more items share each term, the less a match singles one out.
+        width = width * max(min(query.item_rows, POSTINGS * _ITEMS_PER_READ), _CROWDED) // _CROWDED
         return best_reached(found, rows, selection, width + min(len(query.history), _DEPTH) + len(query.shown) // 4)
 
     @kernel
