@@ -262,9 +262,12 @@ class Recommender:
         return self.topics.pending_work
 
     @_exclusive
-    def may_evict_items(self, new_ids: int) -> bool:
-        """Whether so many new item ids could set off an eviction, which takes long enough to be worth `pausing`."""
-        return self._writer.items.may_evict(new_ids)
+    def may_evict_items(self, new_ids: int, is_posting: bool = True) -> bool:
+        """Whether so many new item ids could set off an eviction, which takes long enough to be worth `pausing`.
+
+        Ids that are only named, as by interactions, have a cap apart from those that are posted.
+        """
+        return self._writer.items.may_evict(new_ids, is_posting)
 
     # Lists
 

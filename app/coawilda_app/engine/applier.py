@@ -60,7 +60,7 @@ class Applier:
         while start < len(events):
             if self._spent >= self._slice_seconds(live) / 2:
                 await self._give_way()
-            if isinstance(events[start], Item | ItemPatch):
+            if is_posting := isinstance(events[start], Item | ItemPatch):
                 await self._retrain(recommender)
             await self.long_calls.wait_to_write()
             write = bisect_right(ends, start)
@@ -70,7 +70,7 @@ class Applier:
                 run, limit = run[: ends[write] - start], None  # `apply` only gives a total
 
             call = partial(_timed, apply, run, received)
-            may_evict = recommender.may_evict_items(weight * SHOWN_ITEMS_PER_EVENT)
+            may_evict = recommender.may_evict_items(weight * SHOWN_ITEMS_PER_EVENT, is_posting)
             applied, seconds = await self.long_calls.write(recommender, call) if may_evict else call(recommender)
             duplicates[write] += applied.duplicates
             self._spent += seconds

@@ -22,7 +22,7 @@ from coawilda_app.engine.follower import (
     TrimmedError,
 )
 from coawilda_app.engine.long_calls import Result, TooLongError, at_once
-from coawilda_app.engine.memory import collect_and_freeze
+from coawilda_app.engine.memory import collect_and_freeze, collect_rarely
 from coawilda_app.engine.pieces import encode_in_pieces, joined_entry
 from coawilda_app.engine.snapshot_manager import SnapshotManager
 from coawilda_app.engine.state import validate_config
@@ -120,6 +120,7 @@ class Engine:
         self._task = asyncio.create_task(self._run())
         self._tick()
         collect_and_freeze()
+        collect_rarely()
         sys.setswitchinterval(0.0005)  # the longest that a snapshot's thread keeps the event loop from the GIL
         log.info("model %s, %s store, log position %d", self.recommender.config.model, store.kind, self._follower.head)
 
@@ -144,13 +145,14 @@ class Engine:
     async def write(self, events: Sequence[Event]) -> Receipt:
         """Return once the events are stored and applied."""
         async with self._encoding:  # in turn, so that writes keep their order
+            self._require_writable()
+            if not events:
+                return Receipt(0, 0, self._follower.state.mark.position)
+            if self._snapshots.is_short_of_room and not frees_room(events):
+                raise Unavailable(NO_ROOM, retry_after=5)
+            self._queue.require_room()
             encoded = await encode_in_pieces(events)
-        if self._is_stopping or not self.ready:
-            raise Unavailable(NOT_READY)
-        if not events:
-            return Receipt(0, 0, self._follower.state.mark.position)
-        if self._snapshots.is_short_of_room and not frees_room(events):
-            raise Unavailable(NO_ROOM, retry_after=5)
+        self._require_writable()  # the engine may have stopped meanwhile
         pending = self._queue.add(events, encoded)
         self._wake.set()
         outcome = await pending
@@ -211,6 +213,10 @@ class Engine:
             log=self._follower.state.mark.log,
             rollbacks=self._rollbacks,
         )
+
+    def _require_writable(self) -> None:
+        if self._is_stopping or not self.ready:
+            raise Unavailable(NOT_READY)
 
     def _ready_recommender(self) -> Recommender:
         if not self.ready:

@@ -5,6 +5,12 @@ import gc
 import sys
 
 _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+_YOUNG_OBJECTS = 20_000
+
+
+def collect_rarely() -> None:
+    """Requests in flight hold more objects than Python's own threshold, though few of them ever need collecting."""
+    gc.set_threshold(_YOUNG_OBJECTS)
 
 
 def collect_and_freeze() -> None:

@@ -71,9 +71,11 @@ class WriteQueue:
     def __bool__(self) -> bool:
         return bool(self._writes)
 
-    def add(self, events: Sequence[Event], encoded: list[bytes]) -> asyncio.Future[Receipt | str]:
+    def require_room(self) -> None:
         if self.events >= self._max_events or self._bytes >= MAX_QUEUED_BYTES:
             raise Unavailable("writes arrive faster than they are learned")
+
+    def add(self, events: Sequence[Event], encoded: list[bytes]) -> asyncio.Future[Receipt | str]:
         outcome: asyncio.Future[Receipt | str] = asyncio.get_running_loop().create_future()
         weight, size = sum(map(weigh, events)), sum(map(len, encoded))
         write = Write(events, weight, encoded, size, time.monotonic() + MAX_WAIT_SECONDS, outcome)

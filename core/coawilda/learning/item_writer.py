@@ -62,10 +62,10 @@ class ItemWriter:
         self._evict(len(catalogue.ids.rows) - catalogue.posted, is_posted=False)
         return self._open(item_id)
 
-    def may_evict(self, new_ids: int) -> bool:
+    def may_evict(self, new_ids: int, is_posting: bool) -> bool:
         catalogue = self._facts.catalogue
-        most_held = max(catalogue.posted, len(catalogue.ids.rows) - catalogue.posted)
-        return most_held + new_ids > self._facts.config.max_items
+        held = catalogue.posted if is_posting else len(catalogue.ids.rows) - catalogue.posted
+        return held + new_ids > self._facts.config.max_items
 
     def _store(self, item: Item, received: float | None, is_posting: bool, is_moderation: bool) -> None:
         facts, catalogue, is_dated = self._facts, self._facts.catalogue, item.timestamp is not None

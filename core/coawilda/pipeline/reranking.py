@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from coawilda.data.attributes import CATEGORIES
@@ -50,7 +51,7 @@ class Found(NamedTuple):
         return self.at(best(self.scores, self.rows, count))
 
 
-class Page(NamedTuple):
+class Page(Struct, gc=False):
     rows: Rows
     scores: Floats
     has_more: bool

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from coawilda.data.catalogue import LIVE
@@ -42,7 +43,7 @@ class Source(NamedTuple):
     scale: Scale = Scale.LOG
 
 
-class Plan(NamedTuple):
+class Plan(Struct, gc=False):
     """A list that is ready to be ranked."""
 
     source: Source | None  # None if the site ranks it
@@ -51,7 +52,7 @@ class Plan(NamedTuple):
     given_ids: Sequence[str] | None = None  # the candidates to reorder
 
 
-class _Ranked(NamedTuple):
+class _Ranked(Struct, gc=False):
     """A list that only lacks its items' names."""
 
     plan: Plan
@@ -136,7 +137,7 @@ class Lister:
 
     def _rank(self, plan: Plan) -> _Ranked:
         start_work()
-        source, request, asked, _ = plan
+        source, request, asked = plan.source, plan.request, plan.asked
         if source is None:
             return _Ranked(plan, None, [] if asked.options.get("explain") else None)
         top = partial(_top_after_pause, source) if asked.rules.reranks else source.top
@@ -148,17 +149,18 @@ class Lister:
         return _Ranked(plan, page, reasons)
 
     def _name(self, ranked: _Ranked) -> Ranking:
-        (source, request, asked, given_ids), page, reasons = ranked
+        plan, page = ranked.plan, ranked.page
+        request, asked, catalogue, cursor = plan.request, plan.asked, self._facts.catalogue, None
+        trial = asked.scenario, asked.variant, asked.tag
         if page is None:
-            return Ranking([], [], False, None, reasons, *asked[-3:])
-        rows, scores, has_more, scored, _ = page
-        is_personal = scored.is_personal and source is self._rankers["model"]
-        catalogue, cursor = self._facts.catalogue, None
-        if has_more and len(rows) + len(request.served) < DEEPEST:
-            keys = catalogue.table["key"][rows]
+            return Ranking([], [], False, None, ranked.reasons, *trial)
+        is_personal = page.scored.is_personal and plan.source is self._rankers["model"]
+        if page.has_more and len(page.rows) + len(request.served) < DEEPEST:
+            keys = catalogue.table["key"][page.rows]
             cursor = to_cursor(np.concatenate([request.served, keys]) if len(request.served) else keys)
-        ranking = Ranking(catalogue.ids.names_of(rows), scores.tolist(), is_personal, cursor, reasons, *asked[-3:])
-        return ranking if given_ids is None else self._with_unknown(ranking, request, given_ids, asked)
+        item_ids = catalogue.ids.names_of(page.rows)
+        ranking = Ranking(item_ids, page.scores.tolist(), is_personal, cursor, ranked.reasons, *trial)
+        return ranking if plan.given_ids is None else self._with_unknown(ranking, request, plan.given_ids, asked)
 
     def _with_unknown(self, ranking: Ranking, request: Request, given_ids: Sequence[str], asked: Settled) -> Ranking:
         """Every candidate comes back unless it must not be shown. Unknown ones come last, in the order given."""

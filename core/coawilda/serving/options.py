@@ -1,6 +1,8 @@
 """Joins a request's options with those of its scenario."""
 
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
+
+from msgspec import Struct
 
 from coawilda.data.facts import Facts
 from coawilda.errors import InputError
@@ -9,7 +11,7 @@ from coawilda.pipeline.lists import ListOptions
 from coawilda.pipeline.rules import NO_RULES, Rules
 
 
-class Settled(NamedTuple):
+class Settled(Struct, gc=False):
     """All that a list is asked for."""
 
     options: ListOptions
