@@ -5,13 +5,15 @@ import random
 import statistics
 import time
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
+import httpx
 import numpy as np
 import uvloop
 
 from loadtest import shop
-from loadtest.load import bodies, metric, post, wrk
+from loadtest.load import bodies, metric, wrk
 from loadtest.throughput import USERS, fill
 from tests.support.service import Service
 
@@ -56,20 +58,30 @@ async def arrivals(port, rate):
     return np.array(latencies) * 1000
 
 
-def keep_writing(service, catalogue):
+def writes(catalogue):
     """The new items are in words that the shop has not used together, which sets off a retraining."""
-    turns = SECONDS * WRITES_PER_SECOND
     visits = shop.visits(SECONDS * EVENTS_PER_SECOND, USERS, catalogue, seed=1, start=shop.START + 50_000)
     items = shop.items(SECONDS * ITEMS_PER_SECOND, first=catalogue, words=60, vocabulary=(20_000, 20_200))
-    batches = zip(
-        bodies(visits, EVENTS_PER_SECOND // WRITES_PER_SECOND),
-        bodies(items, ITEMS_PER_SECOND // WRITES_PER_SECOND),
-        strict=True,
-    )
+    interactions = bodies(visits, EVENTS_PER_SECOND // WRITES_PER_SECOND)
+    return list(zip(interactions, bodies(items, ITEMS_PER_SECOND // WRITES_PER_SECOND), strict=True))
+
+
+def keep_writing(url, turns):
     started = time.perf_counter()
-    for turn, pair in enumerate(batches):
-        time.sleep(max(0, started + SECONDS * turn / turns - time.perf_counter()))
-        post(service, pair)
+    with httpx.Client(base_url=url, timeout=60, trust_env=False) as http:
+        for turn, batches in enumerate(turns):
+            time.sleep(max(0, started + turn / WRITES_PER_SECOND - time.perf_counter()))
+            for path, body in batches:
+                http.post(path, content=body).raise_for_status()
+
+
+def latencies_during_writes(service, catalogue, rate):
+    """The writer has a process of its own, or the wait for our GIL would count as the service's."""
+    with ProcessPoolExecutor(1, get_context("fork")) as pool:
+        writing = pool.submit(keep_writing, service.url, writes(catalogue))
+        latencies = uvloop.run(arrivals(service.port, rate))
+        writing.result()
+    return latencies
 
 
 def measure(catalogue, target):
@@ -82,10 +94,7 @@ def measure(catalogue, target):
         service.start()
         names = ("snapshots_total", "retrainings_total")
         before = [metric(service, name) for name in names]
-        with ThreadPoolExecutor(1) as pool:
-            writing = pool.submit(keep_writing, service, catalogue)
-            latencies = uvloop.run(arrivals(service.port, capacity / 2))
-            writing.result()
+        latencies = latencies_during_writes(service, catalogue, capacity / 2)
         snapshots, retrainings = (metric(service, name) - count for name, count in zip(names, before, strict=True))
     p50, p99, worst = np.percentile(latencies, [50, 99, 100])
     print(f"{catalogue:,} items at {capacity / 2:,.0f}/s; {snapshots:.0f} snapshots, {retrainings:.0f} retrainings")

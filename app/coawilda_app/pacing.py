@@ -15,7 +15,7 @@ Part = TypeVar("Part")
 
 async def give_way(worked_seconds: float) -> None:
     """After a long step the event loop has several turns. Otherwise a request would wait for one step at each."""
-    for _ in range(max(1, min(int(worked_seconds / SLICE_SECONDS), _TURNS_OF_A_REQUEST))):
+    for _ in range(max(1, int(min(worked_seconds / SLICE_SECONDS, _TURNS_OF_A_REQUEST)))):
         await asyncio.sleep(0)
 
 

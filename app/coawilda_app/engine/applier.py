@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -24,9 +25,9 @@ ApplyHook: TypeAlias = Callable[[Recommender, Sequence[Event], float], Applied]
 
 RECOVERY_SLICE_SECONDS = 0.05  # only health checks are answered then
 _LONE_SLICE_SECONDS = 0.005  # while no other request comes, since each turn of the event loop cools the caches
-_IDLE_TURN_SECONDS = 0.0002  # a turn that takes longer has served someone
+_IDLE_SECONDS = 0.0003  # if giving way takes longer, someone was served
 _COMPANY_SECONDS = 1.0  # for so long after that, slices stay short
-_SWAMPED_SECONDS = 0.002
+_SWAMPED_SECONDS = 0.005
 
 
 class Applier:
@@ -89,13 +90,16 @@ class Applier:
         return _LONE_SLICE_SECONDS if perf_counter() > self._alone_from else SLICE_SECONDS
 
     async def _give_way(self) -> None:
-        """If requests swamp the event loop, take as long as they did. Otherwise a flood would stop all learning."""
+        """Long enough for the waiting requests to be answered.
+
+        If they swamp the event loop, take nearly as long as they did. Otherwise a flood would stop all learning.
+        """
         began = thread_time()
-        await give_way(self._spent)
+        await give_way(math.inf)
         away = thread_time() - began
-        self._spent = -min(away, LONGEST_TURN_SECONDS) if away > _SWAMPED_SECONDS else 0.0
+        self._spent = -min(max(away - _SWAMPED_SECONDS, 0.0), LONGEST_TURN_SECONDS)
         self._long_turn_ends = perf_counter() - self._spent
-        if away > _IDLE_TURN_SECONDS:
+        if away > _IDLE_SECONDS:
             self._alone_from = perf_counter() + _COMPANY_SECONDS
 
     async def _retrain(self, recommender: Recommender) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from coawilda.kernels.blocks import scratch_left_out_of_forks
+from coawilda_app.store.base import CHUNK_BYTES
 
 # Windows has no fork, and macOS's system libraries do not survive one.
 CAN_FORK = sys.platform == "linux"
@@ -51,12 +52,16 @@ class SnapshotProcess:
         """Blocks until the child has written everything and ended."""
         readable = select.poll()
         readable.register(self._pipe, select.POLLIN)
+        chunk, filled = memoryview(bytearray(CHUNK_BYTES)), 0
         while readable.poll(_SILENCE_SECONDS * 1000):
-            if not (data := os.read(self._pipe, _PIPE_BYTES)):
-                if code := self._wait():
-                    raise SnapshotProcessError(f"the child process ended with code {code}")
+            filled += (count := os.readv(self._pipe, [chunk[filled:]]))
+            if not count and (code := self._wait()):
+                raise SnapshotProcessError(f"the child process ended with code {code}")
+            if not count or filled == CHUNK_BYTES:
+                file.write(chunk[:filled])
+                filled = 0
+            if not count:
                 return
-            file.write(data)
         raise SnapshotProcessError(f"the child process wrote nothing for {_SILENCE_SECONDS} s")
 
     def close(self) -> None:

@@ -91,6 +91,9 @@ class _ChunkWriter(io.RawIOBase):
 
     def write(self, data: Any) -> int:
         rest = whole = memoryview(data).cast("B")
+        if not self._chunk and len(whole) == CHUNK_BYTES:  # copying it would keep the GIL from requests
+            self._send(whole)
+            return len(whole)
         while rest:
             room = CHUNK_BYTES - len(self._chunk)
             self._chunk += rest[:room]
@@ -100,9 +103,12 @@ class _ChunkWriter(io.RawIOBase):
         return len(whole)
 
     def send(self) -> None:
+        chunk, self._chunk = self._chunk, bytearray()
+        self._send(memoryview(chunk))
+
+    def _send(self, chunk: memoryview) -> None:
         if self._failure:  # closing the archive writes once more, and must not wait for a dead store again
             raise self._failure
-        chunk = bytes(self._chunk)
         try:
             self._store.write_chunk(self._name, len(self.checksums), chunk)
         except StoreError as error:
@@ -110,7 +116,6 @@ class _ChunkWriter(io.RawIOBase):
             raise
         self.checksums.append(crc32(chunk))
         self.size += len(chunk)
-        self._chunk.clear()
 
 
 class _ChunkReader(io.RawIOBase):

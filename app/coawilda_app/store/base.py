@@ -131,7 +131,7 @@ class Store(ABC):
         """Try to become the one writer of snapshots. The methods below need the lease; drafts end with it."""
 
     @abstractmethod
-    def write_chunk(self, name: str, index: int, data: bytes) -> None:
+    def write_chunk(self, name: str, index: int, data: bytes | memoryview) -> None:
         """Add to a draft. Chunks come in order, and all but the last have CHUNK_BYTES."""
 
     @abstractmethod

@@ -86,7 +86,7 @@ class SnapshotFiles:
         except FileNotFoundError:
             return b""
 
-    def add_chunk(self, name: str, index: int, data: bytes) -> None:
+    def add_chunk(self, name: str, index: int, data: bytes | memoryview) -> None:
         with self._path(name, "draft").open("r+b" if index else "wb") as file:  # fails if the draft was deleted
             file.seek(index * CHUNK_BYTES)
             file.write(data)

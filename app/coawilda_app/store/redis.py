@@ -123,7 +123,7 @@ class RedisStore(Store):
                 with suppress(StoreError):
                     self._run(scripts.RELEASE, token, snapshots=list(self._drafts))
 
-    def write_chunk(self, name: str, index: int, data: bytes) -> None:
+    def write_chunk(self, name: str, index: int, data: bytes | memoryview) -> None:
         self._drafts[name] = index + 1
         key = self._snapshot_key(name)
         with self._connected() as client:

@@ -136,7 +136,7 @@ class SqliteStore(Store):
                 if held:
                     self._drop_unpublished()
 
-    def write_chunk(self, name: str, index: int, data: bytes) -> None:
+    def write_chunk(self, name: str, index: int, data: bytes | memoryview) -> None:
         self._written.add(name)
         with self._reported():
             self._files.add_chunk(name, index, data)

@@ -18,10 +18,11 @@ _RESTORED_AT_ONCE = 4096
 _encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Item).decode
 
 
-class Descriptions(Sequence[Item | None]):
+class Descriptions(Sequence[Item | msgspec.Raw | None]):
     """Past the first rows, small items are kept as MessagePack in one array.
 
     As objects they take three times the memory, in small pages, which are what a snapshot's fork spends its time on.
+    As a sequence it serves snapshots, and so gives those items still encoded.
     """
 
     def __init__(self) -> None:
@@ -32,17 +33,14 @@ class Descriptions(Sequence[Item | None]):
         return len(self._objects)
 
     def __getitem__(self, row: Any) -> Any:
-        if isinstance(row, slice):
-            return list(map(self.get, range(len(self))[row]))
-        return self.get(range(len(self))[row])
+        rows = range(len(self))[row]
+        return list(map(self._saved, rows)) if isinstance(rows, range) else self._saved(rows)
 
     def get(self, row: int) -> Item | None:
         if row >= len(self._objects):
             return None
-        if (item := self._objects[row]) is not None or row < PLAIN_ROWS:
-            return item
-        words = self._packed[row - PLAIN_ROWS]
-        return _decode(words.data.cast("B")[_WORD : _WORD + words.item(0)]) if len(words) else None
+        saved = self._saved(row)
+        return _decode(saved) if isinstance(saved, msgspec.Raw) else saved
 
     def put(self, row: int, item: Item | None) -> None:
         self._objects += [None] * (row + 1 - len(self._objects))
@@ -51,6 +49,13 @@ class Descriptions(Sequence[Item | None]):
         if row >= PLAIN_ROWS:
             self._packed.reserve(row + 1 - PLAIN_ROWS)
             self._packed.assign(row - PLAIN_ROWS, np.frombuffer(packed, np.int32))
+
+    def _saved(self, row: int) -> Item | msgspec.Raw | None:
+        if (item := self._objects[row]) is not None or row < PLAIN_ROWS:
+            return item
+        spans, words, _ = self._packed.lists
+        start, length, _ = spans.item(row - PLAIN_ROWS)
+        return msgspec.Raw(words[start + 1 : start + length].tobytes()[: words.item(start)]) if length else None
 
     @classmethod
     def restored(cls, saved: list[Any]) -> "Descriptions":

@@ -59,7 +59,8 @@ class ManyNames(Sequence[str]):
 
     def __getitem__(self, row: Any) -> Any:
         if isinstance(row, slice):
-            return list(map(self.__getitem__, range(len(self))[row]))
+            rows = range(len(self))[row]
+            return [self._first[each] if each < PLAIN_ROWS else self._later.name(each - PLAIN_ROWS) for each in rows]
         return self._first[row] if row < PLAIN_ROWS else self._later.name(row - PLAIN_ROWS)
 
     def __len__(self) -> int:

@@ -6,6 +6,7 @@ _BUCKETS = 1 << 17
 # An entry is an id between two bytes that UTF-8 never has, and then its row.
 _OPEN, _CLOSE, _ROW_DIGITS = b"\xff", b"\xfe", 8
 _KEY, _ROW = _OPEN + b"%s" + _CLOSE, b"%08x"
+_ENDING = _CLOSE + _ROW
 
 
 class PackedIds:
@@ -33,8 +34,9 @@ class PackedIds:
 
     def name(self, row: int) -> str:
         """Empty for a free row."""
-        before, found, _ = self._buckets[self._bucket_of[row]].partition(_CLOSE + _ROW % row)
-        return before.rpartition(_OPEN)[2].decode() if found else ""
+        bucket = self._buckets[self._bucket_of[row]]
+        end = bucket.find(_ENDING % row)
+        return bucket[bucket.rfind(_OPEN, 0, end) + 1 : end].decode() if end >= 0 else ""
 
     def put(self, row: int, name: str) -> None:
         """The row is a free one, or the next. An empty name leaves it free."""
@@ -47,6 +49,6 @@ class PackedIds:
 
     def free(self, row: int) -> None:
         bucket = self._bucket_of[row]
-        before, _, after = self._buckets[bucket].partition(_CLOSE + _ROW % row)
+        before, _, after = self._buckets[bucket].partition(_ENDING % row)
         self._buckets[bucket] = before.rpartition(_OPEN)[0] + after
         self.count -= 1

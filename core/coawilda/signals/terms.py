@@ -28,6 +28,7 @@ _DEPTH, _SHOWN, _DISLIKES = 24, 200, 16  # how much of the user's past a list lo
 _FEWEST_READ, _ITEMS_PER_READ = 64, 1000
 _CROWDED = 100_000  # items
 _CACHED_ITEMS = 100_000  # up to so many, their merits fit the processor's cache
+_AHEAD = 24  # rows, to hide the wait for memory
 _FEW = 4  # terms that a short title or a list of categories seldom goes past
 _PRIOR_CLICKS = 2.0  # a term starts as if it had had this many, as expected
 _USER_PRIOR_CLICKS = 0.3
@@ -200,9 +201,8 @@ class TermArrays(NamedTuple):
 def _overlaps(weights: Array, terms: Array, rows: Rows, out: Floats) -> None:
     """The product of each row's vector with the `weights`, which are by slot."""
     words = terms.view(np.uint32).ravel()  # a term's slot is its low half, and its weight its top byte
-    for row in rows:
-        prefetch(words, wide(row) * TERMS)
     for place in range(len(rows)):
+        prefetch(words, wide(rows[np.uint64(min(place + _AHEAD, len(rows) - 1))]) * TERMS)
         first, overlap = np.uint64(np.uint32(rows[place])) * np.uint64(TERMS), 0
         for start in range(0, TERMS, _FEW):
             if words[first + np.uint64(start)] == 0:
