@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, closing
 from functools import partial
 
+from coawilda.kernels.blocks import rejoin_huge_pages
 from coawilda_app.engine.connection import StoreConnection
 from coawilda_app.engine.follower import Follower
 from coawilda_app.engine.memory import trim_heap
@@ -227,6 +228,8 @@ class SnapshotManager:
         self.taken += 1
         log.info("snapshot at position %d: %.1f MB in %.2f s", new.mark.position, new.size / 1e6, self._duration)
         self._purge()
+        if child:
+            rejoin_huge_pages()
 
     def _write_over(self, head: Mark | None) -> None:
         if self._store.head() == head:

@@ -1,5 +1,6 @@
 """Blocks of address space, in which an array can grow without being copied."""
 
+import ctypes
 import mmap
 import os
 import sys
@@ -8,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 from numpy.typing import NDArray
 
@@ -17,16 +18,19 @@ _HUGE_PAGE = 2 << 20
 _SMALLEST_BLOCK = 2 << 30
 # Without this flag Linux refuses to map, or to fork with, more than all its memory. Python names it only from 3.13 on.
 _NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
+_COLLAPSE = 25  # MADV_COLLAPSE, of Linux 6.1, which Python does not name
 
 
 class _Block(mmap.mmap):
     """Its own class tells it from a file that a user has mapped."""
 
+    is_scratch = False
 
-_scratch_blocks: WeakSet[mmap.mmap] = WeakSet()
+
+_blocks: WeakValueDictionary[int, _Block] = WeakValueDictionary()
 
 
-def new_block(size: int) -> mmap.mmap | None:
+def new_block(size: int) -> _Block | None:
     """Zeros, with room for an array of `size` bytes to grow in. None if such an array is better copied."""
     if not (_is_address_space_free() and _SMALLEST_ARRAY <= size <= _memory()):
         return None
@@ -36,17 +40,18 @@ def new_block(size: int) -> mmap.mmap | None:
         return None
     with suppress(OSError):  # as NumPy asks for its own large arrays; they also make a fork quicker
         block.madvise(mmap.MADV_HUGEPAGE, 0 if size >= _HUGE_PAGE else _HUGE_PAGE)
+    _blocks[id(block)] = block
     return block
 
 
-def block_of(array: NDArray[Any]) -> mmap.mmap | None:
+def block_of(array: NDArray[Any]) -> _Block | None:
     """The block that `array` was made on. A slice of such an array has none, since the rest of it is in use."""
     return array.base if isinstance(array.base, _Block) else None
 
 
 def mark_as_scratch(array: NDArray[Any]) -> None:
     if (block := block_of(array)) is not None:
-        _scratch_blocks.add(block)
+        block.is_scratch = True
 
 
 @contextmanager
@@ -55,7 +60,7 @@ def scratch_left_out_of_forks() -> Iterator[None]:
 
     Lists write all over their scratch space, so after a plain fork the parent would at once copy it, page by page.
     """
-    blocks = list(_scratch_blocks)
+    blocks = [block for block in _all_blocks() if block.is_scratch]
     try:
         for block in blocks:
             with suppress(OSError):
@@ -65,6 +70,19 @@ def scratch_left_out_of_forks() -> Iterator[None]:
         for block in blocks:
             with suppress(OSError):
                 block.madvise(mmap.MADV_DOFORK)
+
+
+def rejoin_huge_pages() -> None:
+    """A write during a fork splits its huge page for good, which slows lists by a tenth, and the next fork by more."""
+    for block in _all_blocks():
+        start = ctypes.addressof(ctypes.c_char.from_buffer(block))
+        # Through ctypes, which lets go of the GIL. It skips untouched pages, and an older kernel just refuses.
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(len(block)), _COLLAPSE)
+
+
+def _all_blocks() -> list[_Block]:
+    """Another thread may be adding one."""
+    return [block for reference in _blocks.valuerefs() if (block := reference()) is not None]
 
 
 @cache

@@ -179,9 +179,11 @@ def trailing_zeros(context: Any, builder: Any, kind: Any, word: _Typed) -> Any:
     return builder.cttz(context.cast(builder, word.value, word.kind, types.int64), ir.IntType(1)(1))
 
 
-@_operation(
-    lambda flags, start: types.uint64, lambda *at: np.packbits(_part(*at, FLAGS), bitorder="little").view("u8")[0]
-)
+def _packed_flags(flags: Any, start: int) -> Any:
+    return np.packbits(_part(flags, start, FLAGS), bitorder="little").view("<u8")[0]
+
+
+@_operation(lambda flags, start: types.uint64, _packed_flags)
 def flag_bits(context: Any, builder: Any, kind: Any, flags: _Typed, start: _Typed) -> Any:
     """flag_bits(flags, start): the booleans that start at an index, as the bits of one number, lowest first."""
     values = builder.load(_address(context, builder, _VectorType(FLAGS), flags, start), align=1)

@@ -64,11 +64,11 @@ class Structs:
         """A struct keeps its arrays alive, so one that is out of date is still safe to read."""
         if not IS_COMPILING:
             return fields
-        fields = self._with_inner(fields, name)
-        made = self._made.get((type(fields), name))
-        if made is None or not _are_same(made.fields, fields):
-            made = self._made[type(fields), name] = fields.construct(fields)  # type: ignore[attr-defined]
-            made.fields = fields
+        whole = self._with_inner(fields, name)
+        made = self._made.get((type(whole), name))
+        if made is None or not _are_same(made.fields, whole):
+            made = self._made[type(whole), name] = whole.construct(whole)
+            made.fields = whole
         return cast(Fields, made)
 
     def _with_inner(self, fields: Any, name: str) -> Any:

@@ -43,7 +43,7 @@ def learn_touches(tables: Tables, touches: Array, received: float, depths: Rows,
     """Returns how many were retries. A touch whose place has a depth is first ranked in a list of that length."""
     facts, sampler, trainer, closed = tables.facts, tables.sampler, tables.trainer, tables.closed
     trending, showings, steps = tables.trending, tables.showings, tables.steps
-    start = retries = 0
+    start = retries = wide(0)
     while start < len(touches):
         serial, place, item_row, end = _next_run(sampler, touches, start, depths)
         if place >= 0:
@@ -54,7 +54,7 @@ def learn_touches(tables: Tables, touches: Array, received: float, depths: Rows,
         count = take_steps(facts, sampler, trending, run, showings, steps)
         trainer.train(trainer.state, facts, run, showings, steps[:count])
         start, retries = start + len(run), retries + _retries(run)
-    return retries
+    return int(retries)
 
 
 @kernel
