@@ -5,7 +5,7 @@ import gc
 import sys
 
 _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
-_YOUNG_OBJECTS = 20_000
+_YOUNG_OBJECTS = 5000
 
 
 def collect_rarely() -> None:

@@ -18,6 +18,7 @@ from coawilda.filters.language import NO_FILTER, AnyOf, Exceeds, Filter, Not, Nu
 from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows
 from coawilda.kernels.jit import kernel
 from coawilda.kernels.top_k import best
+from coawilda.pauses import may_pause
 from coawilda.pipeline.diversity import Likeness, choices_for, diverse_places
 from coawilda.pipeline.lists import Reason
 from coawilda.pipeline.pipeline import SCANNED_SELECTION, Scored
@@ -207,6 +208,7 @@ class _Values:
         self._numbers: set[Number] = set()
 
     def take_if_free(self, row: int) -> bool:
+        may_pause()
         taken, values = self._of(row)
         if is_free := taken.isdisjoint(values):
             taken.update(values)
