@@ -9,6 +9,7 @@ from coawilda.errors import InputError
 EARLIEST_TIME = -62135596800.0  # the year 1
 LATEST_TIME = 253402300799.0  # the year 9999
 
+_NUMBERS = float | int | Real  # the last alone would do, but is slow to test
 # As seconds this would be the year 5138; as milliseconds it is 1973.
 MILLISECONDS_FROM = 1e11
 # Such as 20240131 or 20240131093000. As Unix times, these would lie in 1970, 1976 or the 27th century.
@@ -36,7 +37,7 @@ def to_id(value: object) -> str:
 
 
 def to_number(value: object, name: str) -> float:
-    if not (isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e300):  # type: ignore[operator]
+    if not (isinstance(value, _NUMBERS) and not isinstance(value, bool) and abs(value) < 1e300):  # type: ignore[operator]
         raise InputError(f"{name} must be a finite number, not {value!r:.40}")
     return float(value)
 

@@ -73,7 +73,9 @@ Condition: TypeAlias = AnyOf | AllOf | Comparison | Exists
 Filter: TypeAlias = Condition | Not | And | Or | Exceeds
 
 NO_FILTER = And(())
-_GROUPS = And | Or | Exceeds
+# Named once, since a union is built anew wherever it is written.
+_Group: TypeAlias = And | Or | Exceeds
+_OBJECTS, _LISTS = dict | Mapping, list | tuple
 
 
 def parse_filter(given: object) -> Filter:
@@ -96,7 +98,7 @@ def conjunction(filters: Sequence[Filter]) -> Filter:
 
 
 def conditions(node: Filter) -> Iterator[Condition]:
-    if isinstance(node, _GROUPS):
+    if isinstance(node, _Group):
         for part in node.parts:
             yield from conditions(part)
     elif isinstance(node, Not):
@@ -112,7 +114,7 @@ class Parser:
         self._conditions = self._values = 0
 
     def parse(self, given: object, depth: int = 1) -> Filter:
-        if not isinstance(given, dict | Mapping):
+        if not isinstance(given, _OBJECTS):
             raise InputError(f'expected an object such as {{"price": {{"$lte": 20}}}}, not {given!r:.40}')
         self._count(depth)
         return conjunction([self._clause(key, value, depth) for key, value in given.items()])
@@ -182,10 +184,10 @@ def _split(name: str, values: Sequence[object]) -> tuple[frozenset[Term], frozen
     for value in values:
         if value is None:
             raise InputError(f'attribute {name!r}: null is not a value; use {{"$exists": false}}')
-        if isinstance(value, list | tuple):
+        if isinstance(value, _LISTS):
             raise InputError(f"attribute {name!r}: expected one value; for any or all of a list, use $in or $all")
         scalar = to_id(value) if name == CATEGORIES and type(value) is int else to_scalar(name, value)
-        if isinstance(scalar, bool | str):
+        if isinstance(scalar, Term):
             terms.add(scalar)
         else:
             numbers.add(scalar)

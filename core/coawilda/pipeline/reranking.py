@@ -165,7 +165,10 @@ class Reranker:
             taken.take(row)
         kept, request = list[Found](), request._replace(length=_DISTINCT_DEPTH * length)
         while True:
-            found = self._boosted(request, conjunction((node, Not(taken.filter()))) if kept else node, _SPARE)
+            if kept:
+                found = self._boosted(request, conjunction((node, Not(taken.filter()))), _SPARE)
+            else:  # far down a plain list come only best-sellers, not the best of each other value
+                found = self._boosted(request, node)
             free = (place for place, row in enumerate(found.rows.tolist()) if taken.take_if_free(row))
             places = list(islice(free, length))
             kept.append(found.at(places))

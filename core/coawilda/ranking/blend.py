@@ -21,7 +21,7 @@ from coawilda.ranking.clicks import CLICKED, EXAMPLE, FEATURE_UNIT, INDEX, RING,
 from coawilda.ranking.exploration import LOOP, Exploration, loop_closure
 from coawilda.ranking.network import new_network, score_of, shares_of
 from coawilda.ranking.params import BlendParams
-from coawilda.ranking.scoring import COLUMNS, BlendScorer, Rankers, click_share
+from coawilda.ranking.scoring import COLUMNS, BlendScorer, Rankers, click_share, features_and_mean
 from coawilda.ranking.training import LONGEST_LIST, BlendTrainer
 from coawilda.signals.base import Signal, SignalCalls, compiled_calls
 from coawilda.signals.model_signal import ModelSignal
@@ -94,18 +94,17 @@ class Blend(Component):
             lifts = (1 - informed) * lifts / (lifts.sum() or 1) + informed * clicked / (clicked.sum() or 1)
         return dict(zip(self.signals, (lifts / lifts.sum()).tolist(), strict=True)) if lifts.any() else {}
 
-    def contributions(self, count: int, columns: int) -> tuple[Table, float]:
+    def contributions(self, count: int, columns: int) -> tuple[Array, float]:
         """How far each signal lifts the first `count` of the `columns` candidates last scored over their mean.
 
         Also returns the score of that mean.
         """
-        features, active = np.zeros((len(self._features), columns), np.float32), self._active[: self._active[-1]]
-        features[active] = self._features[active, :columns]
-        informed, baseline = click_share(self.tally), features @ np.full(columns, 1 / columns, np.float32)
-        networks = (self.choice_network, 1 - informed), (self.click_network, informed)
-        listed = features[:, :count].copy()
-        shares = sum(share * shares_of(network, listed, baseline) for network, share in networks if share)
-        base = sum(share * score_of(network, baseline) for network, share in networks if share)
+        listed, baseline = features_and_mean(self._features, self._active, count, columns)
+        informed, shares, base = click_share(self.tally), np.zeros_like(listed), 0.0
+        for network, share in ((self.choice_network, 1 - informed), (self.click_network, informed)):
+            if share:
+                shares += share * shares_of(network, listed, baseline)
+                base += share * score_of(network, baseline)
         return self._by_signal @ shares, base
 
     def likeness(self, query: Query, rows: Rows, others: Rows) -> dict[str, Table]:

@@ -79,6 +79,18 @@ def describe(scorer: BlendScorer, query: Query, candidates: Rows) -> Rows:
 
 
 @kernel
+def features_and_mean(table: Table, active: Rows, count: int, columns: int) -> tuple[Table, Floats]:
+    """From a scorer's scratch: the features of the first `count` candidates, and their mean over `columns`."""
+    features, mean = np.zeros((len(table), count), np.float32), np.zeros(len(table), np.float32)
+    for feature in active[: active[-1]]:
+        for column in range(columns):
+            mean[feature] += table[feature, column] / columns
+        for column in range(count):
+            features[feature, column] = table[feature, column]
+    return features, mean
+
+
+@kernel
 def _blank_echoes(query: Query, candidates: Rows, features: Table, echoed: Rows) -> None:
     """For the items of the present session, leave out the features that its own events have raised."""
     seen = query.seen

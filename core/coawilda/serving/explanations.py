@@ -2,7 +2,7 @@
 
 import math
 from functools import cache, lru_cache
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 
@@ -52,11 +52,11 @@ class Explainer:
             return self.by_trending(request, scored, rows)
         scores = scores_by(model, query, rows)
         lifts = (scores - scored.candidate_scores.mean()).tolist()
-        causes = self._named(query, _losses(model, query, rows, scores), _LEAST_CAUSE * scored.candidate_scores.std())
+        causes = _causes(query, _losses(model, query, rows, scores), _LEAST_CAUSE * scored.candidate_scores.std())
         name, otherwise = self._facts.config.model, "your interests" if model.is_personal else "popular now"
         return [
-            Reason({name: lift}, ids, words, "history" if ids else otherwise)
-            for lift, ids, words in zip(lifts, causes, self._shared_words(rows, causes), strict=True)
+            Reason({name: lift}, self._ids(its_causes), words, "history" if its_causes else otherwise)
+            for lift, its_causes, words in zip(lifts, causes, self._shared_words(rows, causes), strict=True)
         ]
 
     def by_trending(self, request: Request, scored: Scored, rows: Rows) -> list[Reason]:
@@ -67,13 +67,13 @@ class Explainer:
 
     def by_likeness(self, request: Request, scored: Scored, rows: Rows) -> list[Reason]:
         parts = {name: table[0].tolist() for name, table in likeness(self._runtime, request.recent[-1:], rows).items()}
-        source, reasons = self._facts.catalogue.ids.names_of(request.recent[-1:]), []
+        source, reasons = request.recent[-1:].tolist(), []
         for place, words in enumerate(self._shared_words(rows, [source] * len(rows))):
             signals = {name: values[place] for name, values in parts.items()}
             strongest = max(signals, key=signals.__getitem__)
             main = "popular now" if signals[strongest] <= 0 else _BY_INTEREST.get(strongest, "history")
             main = "similar text" if strongest == "topics" and signals[strongest] > 0 else main
-            reasons.append(Reason(signals, source, words, main))
+            reasons.append(Reason(signals, self._ids(source), words, main))
         return reasons
 
     def _by_blend(self, blend: Blend, query: Query, request: Request, scored: Scored, rows: Rows) -> list[Reason]:
@@ -88,7 +88,7 @@ class Explainer:
 
         names, spread = list(blend.signals), scores - scores.sum() / len(scores)
         least = _LEAST_CAUSE * math.sqrt(spread @ spread / len(spread))
-        causes = self._named(query, self._links(blend, query, rows, shares), least)
+        causes = _causes(query, self._links(blend, query, rows, shares), least)
         ages = query.now - self._facts.catalogue.table["born"][rows]
         exposed = self._runtime.learner.trending.counts["level"][rows] > 0
         exposure = blend.signals.get("exposure")
@@ -98,10 +98,10 @@ class Explainer:
             names, shares = [*names, "exploration"], np.concatenate([shares, luck[None]])
 
         reasons, words = [], self._shared_words(rows, causes)
-        for place, (lifts, ids) in enumerate(zip(shares.T.tolist(), causes, strict=True)):
+        for place, (lifts, its_causes) in enumerate(zip(shares.T.tolist(), causes, strict=True)):
             signals = dict(zip(names, lifts, strict=True))
-            main = _main(signals, bool(ids), is_new.item(place), was_clicked.item(place))
-            reasons.append(Reason(signals, ids, words[place], main))
+            main = _main(signals, bool(its_causes), is_new.item(place), was_clicked.item(place))
+            reasons.append(Reason(signals, self._ids(its_causes), words[place], main))
         return reasons
 
     def _links(self, blend: Blend, query: Query, rows: Rows, shares: Table) -> Table:
@@ -111,22 +111,18 @@ class Explainer:
         alike = np.array([*tables.values()], np.float32).reshape(len(tables), len(rows), len(query.history))
         return _spread(credits @ np.maximum(shares, 0) * (is_personal @ shares > 0), alike, query.strengths)
 
-    def _named(self, query: Query, links: Table, least: float) -> list[list[str]]:
-        names, strongest = self._facts.catalogue.ids.names_of(query.history), (-links).argsort(axis=1)[:, :_CAUSES]
-        return [
-            [names[index] for index in order if line[index] > least]
-            for line, order in zip(links.tolist(), strongest.tolist(), strict=True)
-        ]
+    def _ids(self, rows: list[int]) -> list[str]:
+        return list(map(self._facts.catalogue.ids.names.__getitem__, rows))
 
-    def _shared_words(self, rows: Rows, causes: list[list[str]]) -> list[list[str]]:
+    def _shared_words(self, rows: Rows, causes: list[list[int]]) -> list[list[str]]:
         """Each item's words that one of its causes has too, those of its title first."""
-        known, words = self._facts.catalogue.ids.rows, []
-        theirs = {name: self._terms_of(known[name]).keys() for name in set(chain(*causes))}
-        for row, names in zip(rows.tolist(), causes, strict=True):
-            own, shared = self._terms_of(row) if names else {}, set[str]()
-            for name in names:
-                shared |= own.keys() & theirs[name]
-            words.append([own[term] for term in islice(filter(shared.__contains__, own), min(_WORDS, len(shared)))])
+        shared: set[str]
+        theirs, words = {cause: self._terms_of(cause).keys() for cause in set(chain(*causes))}, []
+        for row, its_causes in zip(rows.tolist(), causes, strict=True):
+            own, shared = self._terms_of(row) if its_causes else {}, set()
+            for cause in its_causes:
+                shared |= own.keys() & theirs[cause]
+            words.append([word for term, word in own.items() if term in shared][:_WORDS] if shared else [])
         return words
 
     def _terms_of(self, row: int) -> dict[str, str]:
@@ -154,6 +150,15 @@ def _credits(signals: tuple[str, ...], measured: tuple[str, ...]) -> tuple[Doubl
     if "covisits" in measured:
         credits[measured.index("covisits")] += is_personal * np.isin(signals, measured, invert=True)
     return is_personal, credits
+
+
+def _causes(query: Query, links: Table, least: float) -> list[list[int]]:
+    """For each line of `links`, the rows of the history's items that it has most, strongest first."""
+    history, strongest = query.history.tolist(), (-links).argsort(axis=1)[:, :_CAUSES]
+    return [
+        [history[index] for index in order if links.item(line, index) > least]
+        for line, order in enumerate(strongest.tolist())
+    ]
 
 
 @kernel

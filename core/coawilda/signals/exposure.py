@@ -116,6 +116,14 @@ def _standing(item: Record) -> float:
     return float(1000 + np.floor(8 * (appeal + item.time / _HALF_LIVES[-1])))
 
 
+@kernel
+def _were_clicked(appeal: Array, rows: Rows) -> Array:
+    flags = np.empty(len(rows), np.bool_)
+    for place in range(len(rows)):
+        flags[place] = appeal[rows[place]].clicks[-1] > appeal[rows[place]].expected[-1]
+    return flags
+
+
 class Exposure(Signal):
     """It speaks once a site reports impressions."""
 
@@ -145,7 +153,7 @@ class Exposure(Signal):
 
     def were_clicked(self, rows: Rows) -> Array:
         """Whether each item has had more clicks than its impressions would lead one to expect."""
-        return np.greater(self.appeal["clicks"][rows, -1], self.appeal["expected"][rows, -1])  # type: ignore[no-any-return]
+        return _were_clicked(self.appeal, rows)
 
     def forget_items(self, gone: Array) -> None:
         super().forget_items(gone)

@@ -33,8 +33,10 @@ _SQUARES_KEPT = 0.995
 _MOVED_SOURCES = 16
 _SHOWN = 100
 _HALF_LIFE = 1 << 19  # of popularity, in steps
-_MUCH_BARRED = 0.3  # of a history
+_MUCH_BARRED = 0.65  # of a history; a filter on stock or price bars less, and leaves enough near it
+_ALL_SEARCHED = 8000  # in a larger selection, items that nobody has chosen are left to the other signals
 _MOST_SEARCHED, _SAMPLE = 30_000, 1024
+_NEWNESS = np.float32(0.25)  # of a choice: what the newest item gains on the oldest
 _SEARCH_WIDTHS = 7
 _LN_2 = np.float32(np.log(2))
 # An item's say in a user's vector, by how many items came after it.
@@ -194,15 +196,15 @@ def _count(popularity: Floats, step: Record) -> None:
 def _most_popular(popularity: Floats, selection: Selection, item_rows: int) -> Rows:
     """About `_MOST_SEARCHED` of the selected rows, at most. A sample tells how popular they must be."""
     mask = selection.mask
-    if selection.size <= _MOST_SEARCHED:
+    if selection.size <= _ALL_SEARCHED:
         return flagged_rows(mask, selection.size, wide(1))
     # In a sparse catalogue most items tie, and then the newer go first.
-    newness, sample = np.float32(0.25 / item_rows), flagged_rows(mask, wide(4 * _SAMPLE), selection.size // _SAMPLE)
-    merits, least = np.empty(len(sample), np.float32), np.float32(-1)
+    newness, sample = _NEWNESS / np.float32(item_rows), flagged_rows(mask, wide(4 * _SAMPLE), selection.size // _SAMPLE)
+    merits, least = np.empty(len(sample), np.float32), _NEWNESS
     for place in range(len(sample)):
         merits[place] = popularity[sample[place]] + newness * np.float32(sample[place])
     for place in best(merits, sample, 1 + len(sample) * _MOST_SEARCHED // selection.size):
-        least = merits[place]
+        least = max(merits[place], _NEWNESS)
     flags = np.empty(item_rows, np.bool_)
     for row in range(item_rows):
         flags[row] = mask[row] & (popularity[row] + newness * np.float32(np.int32(row)) >= least)
