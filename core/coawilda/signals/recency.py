@@ -82,7 +82,7 @@ class RecencyArrays(NamedTuple):
     def retrieve(self, query: Query, selection: Selection, width: int) -> Rows:
         depth = width + query.seen_count // 4
         rows = leaders_of(self.boards, depth, selection.mask)
-        if len(selection.mask) == 0 or len(rows) >= 3 * depth:
+        if len(selection.mask) == 0 or len(rows) >= depth:
             return rows
         # The boards hold too few of a small selection, so it is searched instead.
         sample = flagged_rows(
