@@ -67,6 +67,7 @@ def test_lists_in_the_middle_of_an_eviction_are_sound_and_change_nothing(model):
     config, lists = Config(model=model, max_items=20), []
     recommender, arrivals = fed(shop_events(), config), [Item("new", "Tin pan", timestamp=NOW)]
     assert recommender.may_evict_items(1)
+    assert not recommender.may_evict_items(1, is_posting=False)
     assert not Recommender(config=config).may_evict_items(20)
 
     def read():

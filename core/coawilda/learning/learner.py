@@ -43,7 +43,7 @@ class Learner:
         if not self._reads_text or not (new_text or set(item.categories) != set(before.categories)):
             return False
         terms = self.topics.tokeniser(f"{item.title}\n{item.text}")
-        words = with_title_stressed(terms, item.title, self.topics.tokeniser)
+        words = with_title_stressed(terms, item.title, self.topics.tokeniser(item.title) if item.text else terms)
         self.model.set_terms(row, [*(f"#{name}" for name in item.categories), *words])
         if new_text and terms:
             self._set_mixtures(self.topics.add(Document(row, item.item_id, terms, time, position)))

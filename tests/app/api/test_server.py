@@ -227,3 +227,10 @@ def test_a_port_in_use_is_one_line(keyless, tmp_path):
     assert result.returncode == 1
     assert result.stderr.startswith(f"error: cannot listen on 127.0.0.1 port {keyless.port}")
     assert result.stderr.count("\n") == 1
+
+
+def test_an_answer_arrives_in_one_piece(keyless):
+    with connect(keyless) as connection:
+        for _ in range(100):
+            connection.sendall(b"GET /trending?n=1 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert "items" in json.loads(connection.recv(2**16).partition(b"\r\n\r\n")[2])

@@ -14,3 +14,8 @@ def test_picks_spread_over_each_batch_in_a_flood_and_take_everything_after_it():
 
     list(picker.places(1, received=1020))
     assert [list(picker.places(3, received=1030 + second)) for second in range(3)] == [[0, 1, 2]] * 3
+
+
+def test_a_flood_is_thinned_from_its_first_second():
+    picker = Picker()
+    assert sum(len(list(picker.places(100, received=1000))) for _ in range(500)) < 10 * PICKS_PER_SECOND

@@ -27,6 +27,7 @@ class Shelf:
         selection = self.index.select(parse_filter(query), self.rows, now)
         expected = [row for row in range(self.rows) if plain.passes(query, self.items.get(row), now)]
         assert selection.rows.tolist() == selection.mask.nonzero()[0].tolist() == expected
+        assert selection.size == len(expected)
         assert len(selection.mask) >= self.rows
 
     def check(self, query):
