@@ -1,18 +1,16 @@
 """Ranks together the lists that are asked for at the same moment, which takes far less time for each."""
 
 import asyncio
-from dataclasses import dataclass, field
+from time import perf_counter
 from typing import Any
 
 from coawilda.pipeline.lists import Ranking
 from coawilda_app.engine import Engine
 from coawilda_app.engine.long_calls import TooLongError, at_once
+from coawilda_app.pacing import RunLimit
 
-
-@dataclass(slots=True)
-class _Batch:
-    requests: list[dict[str, Any]] = field(default_factory=list)
-    outcomes: list[Ranking | Exception] = field(default_factory=list)
+_BATCH_SECONDS = 0.003  # no answer leaves until its batch is done, so a backlog is taken in parts, oldest first
+_LARGEST_BATCH = 64
 
 
 class Batcher:
@@ -20,16 +18,15 @@ class Batcher:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._waiting = _Batch()
+        self._waiting: list[tuple[dict[str, Any], asyncio.Future[Ranking | Exception]]] = []
+        self._limit = RunLimit(1, _LARGEST_BATCH)
 
     async def recommend(self, request: dict[str, Any]) -> Ranking:
-        batch, place = self._waiting, len(self._waiting.requests)
-        batch.requests.append(request)
-        await asyncio.sleep(0)
-        if batch is self._waiting:  # the first to wake ranks for all
-            self._waiting = _Batch()
-            batch.outcomes = self._rank(batch.requests)
-        outcome = batch.outcomes[place]
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_soon(self._rank_oldest)
+        self._waiting.append((request, pending := loop.create_future()))
+        outcome = await pending
         return outcome if isinstance(outcome, Ranking) else await self._retry_or_raise(request, outcome)
 
     async def recommend_each(self, requests: list[dict[str, Any]]) -> list[Ranking]:
@@ -39,9 +36,22 @@ class Batcher:
             for request, outcome in zip(requests, self._rank(requests), strict=True)
         ]
 
+    def _rank_oldest(self) -> None:
+        batch, began = self._waiting[: self._limit.weight], perf_counter()
+        del self._waiting[: len(batch)]
+        for (_, pending), outcome in zip(batch, self._rank([request for request, _ in batch]), strict=True):
+            if not pending.cancelled():
+                pending.set_result(outcome)
+        self._limit.adjust(len(batch), (perf_counter() - began) / _BATCH_SECONDS)
+        if self._waiting:
+            asyncio.get_running_loop().call_soon(self._rank_oldest)
+
     def _rank(self, requests: list[dict[str, Any]]) -> list[Ranking | Exception]:
-        with at_once(recommender := self._engine.recommender):
-            return recommender.recommend_each(requests)
+        try:
+            with at_once(recommender := self._engine.recommender):
+                return recommender.recommend_each(requests)
+        except Exception as error:  # each caller must hear of it
+            return [error] * len(requests)
 
     async def _retry_or_raise(self, request: dict[str, Any], error: Exception) -> Ranking:
         if not isinstance(error, TooLongError):

@@ -38,9 +38,9 @@ def grown(array: Array, length: int) -> Array:
     shape = (max(length, 2 * len(array)), *array.shape[1:])
     size = math.prod(shape) * array.itemsize
     if (block := block_of(array)) is not None and size <= len(block):
-        return np.ndarray(shape, array.dtype, block)
+        return block.array(shape, array.dtype)
     block = new_block(size)
-    larger = np.zeros(shape, array.dtype) if block is None else np.ndarray(shape, array.dtype, block)
+    larger = np.zeros(shape, array.dtype) if block is None else block.array(shape, array.dtype)
     larger[: len(array)] = array
     return larger
 

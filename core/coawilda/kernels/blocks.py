@@ -4,6 +4,7 @@ import ctypes
 import mmap
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+import numpy as np
 from numpy.typing import NDArray
 
 _SMALLEST_ARRAY = 1 << 20  # in bytes; the dozen smaller ones that grow at one item are copied in a few milliseconds
@@ -25,6 +27,12 @@ class _Block(mmap.mmap):
     """Its own class tells it from a file that a user has mapped."""
 
     is_scratch = False
+    used = 0  # bytes
+
+    def array(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+        array: NDArray[Any] = np.ndarray(shape, dtype, self)
+        self.used = array.nbytes
+        return array
 
 
 _blocks: WeakValueDictionary[int, _Block] = WeakValueDictionary()
@@ -75,9 +83,12 @@ def scratch_left_out_of_forks() -> Iterator[None]:
 def rejoin_huge_pages() -> None:
     """A write during a fork splits its huge page for good, which slows lists by a tenth, and the next fork by more."""
     for block in _all_blocks():
-        start = ctypes.addressof(ctypes.c_char.from_buffer(block))
-        # Through ctypes, which lets go of the GIL. It skips untouched pages, and an older kernel just refuses.
-        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(len(block)), _COLLAPSE)
+        # Through ctypes, which lets go of the GIL, and page by page, since a call holds up the process's page faults.
+        start, madvise = ctypes.addressof(ctypes.c_char.from_buffer(block)), ctypes.CDLL(None).madvise
+        for page in range(start + -start % _HUGE_PAGE, start + block.used, _HUGE_PAGE):
+            began = time.thread_time()
+            madvise(ctypes.c_void_p(page), ctypes.c_size_t(_HUGE_PAGE), _COLLAPSE)  # an older kernel just refuses
+            time.sleep(3 * (time.thread_time() - began))  # at full pace it would slow requests
 
 
 def _all_blocks() -> list[_Block]:

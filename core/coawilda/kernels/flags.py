@@ -3,7 +3,7 @@
 import numpy as np
 
 from coawilda.kernels.arrays import Array, Rows
-from coawilda.kernels.jit import kernel
+from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.simd import FLAGS, flag_bits, trailing_zeros
 
 
@@ -17,10 +17,16 @@ def flagged_rows(flags: Array, most: int, step: int) -> Rows:
                 rows[count] = row
                 count += flags[row] != 0
             break
-        bits = flag_bits(flags, start)
-        while bits:
-            rows[np.uint64(count)] = start + trailing_zeros(bits)
-            bits, count = bits & (bits - np.uint64(1)), count + 1
+        count = append_flagged(rows, count, start, flag_bits(flags, start))
         if count >= most:
             break
     return rows[: min(count, most)]
+
+
+@inline
+def append_flagged(rows: Rows, count: int, start: int, bits: np.uint64) -> int:
+    """List after the first `count` those of the rows from `start` whose bits are set, and return the new count."""
+    while bits:
+        rows[np.uint64(count)] = start + trailing_zeros(bits)
+        bits, count = bits & (bits - np.uint64(1)), count + 1
+    return count

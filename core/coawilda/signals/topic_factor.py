@@ -11,11 +11,11 @@ import numpy as np
 
 from coawilda.config import Config
 from coawilda.kernels.arrays import Floats, Record, Rows, Table
-from coawilda.kernels.flags import flagged_rows
+from coawilda.kernels.flags import append_flagged, flagged_rows
 from coawilda.kernels.jit import inline, kernel
 from coawilda.kernels.numeric import ONE, random_unit, rough_exp, rough_log2, softmax, wide
 from coawilda.kernels.prefetching import prefetch_ahead
-from coawilda.kernels.simd import Vector, load, spread, store, total
+from coawilda.kernels.simd import FLAGS, Vector, flag_bits, load, spread, store, total
 from coawilda.kernels.structs import struct
 from coawilda.kernels.top_k import best, roughly_best
 from coawilda.models.component import Params
@@ -205,10 +205,18 @@ def _most_popular(popularity: Floats, selection: Selection, item_rows: int) -> R
         merits[place] = popularity[sample[place]] + newness * np.float32(sample[place])
     for place in best(merits, sample, 1 + len(sample) * _MOST_SEARCHED // selection.size):
         least = max(merits[place], _NEWNESS)
-    flags = np.empty(item_rows, np.bool_)
-    for row in range(item_rows):
-        flags[row] = mask[row] & (popularity[row] + newness * np.float32(np.int32(row)) >= least)
-    return flagged_rows(flags, wide(2 * _MOST_SEARCHED), wide(1))  # with room for the sample's error
+    rows, count = np.empty(2 * _MOST_SEARCHED + FLAGS, np.int32), wide(0)  # with room for the sample's error
+    is_popular, whole = np.empty(FLAGS, np.bool_), item_rows - item_rows % FLAGS
+    for row in range(whole, item_rows):
+        rows[count] = row
+        count += mask[row]
+    for start in range(0, whole, FLAGS):
+        selected = flag_bits(mask, start)
+        if selected and count <= 2 * _MOST_SEARCHED:
+            for place in range(FLAGS):
+                is_popular[place] = popularity[np.uint64(start + place)] >= least - newness * np.float32(start)
+            count = append_flagged(rows, count, start, selected & flag_bits(is_popular, wide(0)))
+    return rows[:count]
 
 
 @inline
