@@ -27,7 +27,8 @@ RECOVERY_SLICE_SECONDS = 0.05  # only health checks are answered then
 _LONE_SLICE_SECONDS = 0.005  # while no other request comes, since each turn of the event loop cools the caches
 _IDLE_SECONDS = 0.0003  # if giving way takes longer, someone was served
 _COMPANY_SECONDS = 1.0  # for so long after that, slices stay short
-_SWAMPED_SECONDS = 0.005
+_SWAMPED_SECONDS = 0.002
+_PATIENCE_SECONDS = 0.15  # for so long, writes leave nearly all the time to a backlog of reads
 
 
 class Applier:
@@ -45,6 +46,7 @@ class Applier:
         self._limits: dict[type[Event], RunLimit] = {}
         self._spent = 0.0  # since the event loop last had a turn; below 0 after it took a long one
         self._long_turn_ends = self._alone_from = 0.0
+        self._patience_ends = math.inf
         self.slow_start()
 
     async def apply(
@@ -92,15 +94,16 @@ class Applier:
     async def _give_way(self) -> None:
         """Long enough for the waiting requests to be answered.
 
-        If they swamp the event loop, take nearly as long as they did. Otherwise a flood would stop all learning.
+        If they keep swamping the event loop, take as long as they did. Otherwise a flood would stop all learning.
         """
         began = thread_time()
         await give_way(math.inf)
-        away = thread_time() - began
-        self._spent = -min(max(away - _SWAMPED_SECONDS, 0.0), LONGEST_TURN_SECONDS)
-        self._long_turn_ends = perf_counter() - self._spent
+        away, now = thread_time() - began, perf_counter()
+        self._patience_ends = min(self._patience_ends, now + _PATIENCE_SECONDS) if away > _SWAMPED_SECONDS else math.inf
+        self._spent = -min(away, LONGEST_TURN_SECONDS) if now > self._patience_ends else 0.0
+        self._long_turn_ends = now - self._spent
         if away > _IDLE_SECONDS:
-            self._alone_from = perf_counter() + _COMPANY_SECONDS
+            self._alone_from = now + _COMPANY_SECONDS
 
     async def _retrain(self, recommender: Recommender) -> None:
         if work := recommender.pending_work:
