@@ -61,7 +61,7 @@ class Scored(NamedTuple):
 def top_items(facts: FactArrays, closed: Array, scorer: Scorer, request: Request) -> Scored:
     query, candidates = short_list(facts, closed, scorer, request)
     scores = scorer.score(scorer.state, query, request, candidates)
-    rows, top_scores = _best(candidates, scores, request.length)
+    rows, top_scores = best_scored(candidates, scores, request.length)
     return Scored(rows, top_scores, candidates, scores, len(query.history) > 0)
 
 
@@ -108,7 +108,7 @@ def _pool(query: Query, request: Request) -> Rows:
 
 
 @kernel
-def _best(candidates: Rows, scores: Floats, count: int) -> tuple[Rows, Floats]:
+def best_scored(candidates: Rows, scores: Floats, count: int) -> tuple[Rows, Floats]:
     places = best(scores, candidates, count)
     rows, top_scores = np.empty(len(places), np.int32), np.empty(len(places), np.float32)
     for rank in range(len(places)):

@@ -17,11 +17,10 @@ from coawilda.filters.columns import is_among
 from coawilda.filters.language import NO_FILTER, AnyOf, Exceeds, Filter, Not, Number, Term, conjunction
 from coawilda.kernels.arrays import NO_ROWS, Array, Floats, Rows
 from coawilda.kernels.jit import kernel
-from coawilda.kernels.top_k import best
 from coawilda.pauses import may_pause
 from coawilda.pipeline.diversity import Likeness, choices_for, diverse_places
 from coawilda.pipeline.lists import Reason
-from coawilda.pipeline.pipeline import SCANNED_SELECTION, Scored
+from coawilda.pipeline.pipeline import SCANNED_SELECTION, Scored, best_scored
 from coawilda.pipeline.query import Request
 from coawilda.pipeline.rules import LOG_UNIT, Boost, Rules
 
@@ -49,7 +48,7 @@ class Found(NamedTuple):
         return Found(self.rows[places], self.scores[places])
 
     def best(self, count: int) -> "Found":
-        return self.at(best(self.scores, self.rows, count))
+        return Found(*best_scored(self.rows, self.scores, count))
 
 
 class Page(Struct, gc=False):

@@ -66,10 +66,8 @@ class TopicFactorArrays(NamedTuple):
                     factors[step.item_row, place] += _START * noise
             if step.gain == 0 or step.history_length == 0:
                 continue
-            profile, scale = spread(0, WIDTH), _scale(step.history_length)
-            for index in range(step.history_length):
-                share = scale * step.strengths[index] * (_SHORT_TERM[index] + _LONG_TERM[index])
-                profile += share * _source(factors, offsets, step.history[index])
+            scale = _scale(step.history_length)
+            profile = _profile(factors, offsets, step.history, step.strengths, step.history_length)
 
             count = 1 + step.negative_count
             for index in range(count):
@@ -102,13 +100,13 @@ class TopicFactorArrays(NamedTuple):
         Factors were learned against popularity, so the search adds its log back.
         """
         factors, offsets, popularity, history = self.factors, self.offsets, self.popularity, query.history
-        profile, whole, barred = spread(0, WIDTH), 0.0, 0.0
+        whole, barred = 0.0, 0.0
         for index in range(len(history) if len(selection.mask) else 0):
-            share = _scale(len(history)) * query.strengths[index] * (_SHORT_TERM[index] + _LONG_TERM[index])
-            profile += share * _source(factors, offsets, history[index])
+            share = _share(query.strengths, len(history), index)
             whole, barred = whole + share, barred + share * (not selection.mask[history[index]])
         if barred <= _MUCH_BARRED * whole:
             return np.empty(0, np.int32)
+        profile = _profile(factors, offsets, history, query.strengths, len(history))
         rows = _most_popular(popularity, selection, query.item_rows)
         logits = np.empty(len(rows), np.float32)
         for place in range(len(rows)):
@@ -217,6 +215,20 @@ def _most_popular(popularity: Floats, selection: Selection, item_rows: int) -> R
                 is_popular[place] = popularity[np.uint64(start + place)] >= least - newness * np.float32(start)
             count = append_flagged(rows, count, start, selected & flag_bits(is_popular, wide(0)))
     return rows[:count]
+
+
+@inline
+def _profile(factors: Table, offsets: Table, history: Rows, strengths: Floats, length: int) -> Vector:
+    """A user's vector, from the first `length` items of their history."""
+    profile = spread(0, WIDTH)
+    for index in range(length):
+        profile += _share(strengths, length, index) * _source(factors, offsets, history[index])
+    return profile
+
+
+@inline
+def _share(strengths: Floats, length: int, index: int) -> float:
+    return float(_scale(length) * strengths[index] * (_SHORT_TERM[index] + _LONG_TERM[index]))
 
 
 @inline
