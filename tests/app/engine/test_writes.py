@@ -73,7 +73,8 @@ async def test_learning_goes_on_while_requests_swamp_the_event_loop(folder):
 
     async with running(folder) as engine:
         await turns_needed(0)
-        assert await turns_needed(0.03) <= await turns_needed(0) / 2 + 1
+        at_rest = await turns_needed(0)  # first, because a write just after a flood still takes a long turn
+        assert await turns_needed(0.03) <= at_rest / 2 + 1
 
 
 async def test_a_retraining_runs_off_the_event_loop(folder, monkeypatch):
