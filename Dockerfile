@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY core core
@@ -6,7 +6,7 @@ COPY app app
 COPY clients/js/src clients/js/src
 RUN python -m venv /opt/coawilda && /opt/coawilda/bin/pip install --no-cache-dir -c constraints.txt .
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 COPY --from=build /opt/coawilda /opt/coawilda
 RUN useradd --uid 10001 --no-create-home coawilda && install -d -o coawilda /data /var/cache/coawilda
 

@@ -3,14 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from time import perf_counter, thread_time
-from typing import TypeVar
 
 SLICE_SECONDS = 0.001
 _GROUP_SECONDS = 0.002
 _LARGEST_GROUP = 32
 _TURNS_OF_A_REQUEST = 4
-
-Part = TypeVar("Part")
 
 
 async def give_way(worked_seconds: float) -> None:
@@ -45,7 +42,7 @@ class RunLimit:
             self.weight = min(self._most, self.weight + 1 + self.weight // 3)
 
 
-async def paced_groups(parts: Sequence[Part]) -> AsyncIterator[Sequence[Part]]:
+async def paced_groups[Part](parts: Sequence[Part]) -> AsyncIterator[Sequence[Part]]:
     """Groups that take the caller a millisecond or two each, with a turn for the event loop between them."""
     done, limit = 0, RunLimit(1, _LARGEST_GROUP)
     while group := parts[done : done + limit.weight]:

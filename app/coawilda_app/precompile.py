@@ -71,7 +71,7 @@ def _child(work: Callable[..., None], *arguments: object) -> None:
         sys.exit(1)
 
 
-def _run_jobs(config: Config, taken: "Synchronized[int]", parent: int) -> None:
+def _run_jobs(config: Config, taken: Synchronized[int], parent: int) -> None:
     jobs = compile_jobs(config)
     while os.getppid() == parent:
         with taken.get_lock():

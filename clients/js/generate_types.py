@@ -1,4 +1,7 @@
-"""Writes src/schema.ts from the service's OpenAPI document. Run `npm install` in this folder first."""
+"""Writes src/schema.ts from the service's OpenAPI document. Run `npm install` in this folder first.
+
+openapi-typescript needs TypeScript 5 under the name `typescript`, so the compiler that checks the client has an alias.
+"""
 
 import json
 import re

@@ -3,11 +3,11 @@
 Logs store these by tag and field name, so a released name never changes.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-Attribute: TypeAlias = bool | int | float | str | tuple[str, ...]
+Attribute = bool | int | float | str | tuple[str, ...]
 IMPRESSION = "impression"
 
 
@@ -117,7 +117,7 @@ class ScenarioDeletion(_Event, frozen=True, tag="scenario_deletion"):
     name: str
 
 
-Event: TypeAlias = (
+Event = (
     Item
     | ItemPatch
     | ItemDeletion

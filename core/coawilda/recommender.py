@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import wraps
 from threading import RLock
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, Unpack, cast
+from typing import Any, Concatenate, NamedTuple, Self, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,8 +43,6 @@ from coawilda.serving.stored_options import MAX_SCENARIOS, to_scenario
 from coawilda.topics.awilda import Awilda
 
 Id = str | int
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
 # Raise this when a release changes what is learned or how it is stored: older snapshots then rebuild from their facts.
 LEARNED_FORMAT = 2
@@ -67,13 +65,13 @@ class Exposure(NamedTuple):
     last_shown: float
 
 
-def _exclusive(
-    function: Callable[Concatenate["Recommender", _Arguments], _Result],
-) -> Callable[Concatenate["Recommender", _Arguments], _Result]:
+def _exclusive[**Arguments, Result](
+    function: Callable[Concatenate[Recommender, Arguments], Result],
+) -> Callable[Concatenate[Recommender, Arguments], Result]:
     """Even a read uses scratch space, so threads take turns."""
 
     @wraps(function)
-    def call(self: "Recommender", /, *arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+    def call(self: Recommender, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         with self._turn:
             self._require_current()
             return function(self, *arguments, **named)

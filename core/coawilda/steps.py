@@ -1,6 +1,6 @@
 """What models and signals are given: steps to learn from, and queries to answer. Both speak of rows, never of ids."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ STEP = record_type(
     ],
     align=True,
 )
-Steps: TypeAlias = Array
+type Steps = Array
 
 STRANGER = -1
 
@@ -97,4 +97,4 @@ OUTCOME = record_type(
         ("clicks", "f4"),
     ]
 )
-Outcomes: TypeAlias = Array
+type Outcomes = Array

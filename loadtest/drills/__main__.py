@@ -50,7 +50,7 @@ def main():
         for variant, drill in known[name].items():
             try:
                 print(f"ok     {name} ({variant}): {drill()}", flush=True)
-            except (AssertionError, RuntimeError, TimeoutError):
+            except AssertionError, RuntimeError, TimeoutError:
                 print(f"FAILED {name} ({variant}): {traceback.format_exc()}", flush=True)
                 failures += 1
     return failures > 0

@@ -35,6 +35,15 @@ def test_a_state_comes_back_whole():
     assert digest(state) == digest(STATE)
 
 
+def test_stray_bytes_between_fields_are_not_saved():
+    kind = np.dtype([("is_set", "?"), ("time", "f8")], align=True)
+    clean, dirty = np.zeros(3, kind), np.full(3 * kind.itemsize, 255, np.uint8).view(kind)
+    for records in (clean, dirty):
+        records["is_set"], records["time"] = True, 7
+    assert digest({"table": dirty}) == digest({"table": clean})
+    assert read(written({"table": dirty}))["table"].tolist() == [(True, 7)] * 3
+
+
 def test_a_streamed_array_loads_as_an_array():
     pieces = [np.arange(3), np.arange(2)]
     assert read(written({"values": Streamed(pieces[0].dtype, 5, pieces)}))["values"].tolist() == [0, 1, 2, 0, 1]

@@ -44,5 +44,5 @@ def test_the_package_passes_its_own_type_check_and_types_a_program_that_installs
     (tmp_path / "use.ts").write_text(USE)
     run(required("npm"), "pack", "--offline", CLIENT)
     run(required("npm"), "install", "--offline", *tmp_path.glob("*.tgz"))
-    run(CLIENT / "node_modules/.bin/tsc", "--strict", "--noEmit", "--module", "nodenext", "use.ts")
+    run("node", CLIENT / "node_modules/typescript-7/bin/tsc", "--strict", "--noEmit", "--module", "nodenext", "use.ts")
     run("node", "--input-type=module", "--eval", "import { Coawilda } from 'coawilda'")

@@ -57,10 +57,10 @@ class BoundedProtocol(HttpToolsProtocol):
         self._stuck_timer.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._head_bytes += len(data)
         # Java's client offers HTTP/2 with every request, and httptools drops the body of a request that does.
-        super().data_received(data.replace(b"\r\nUpgrade: h2c\r\n", b"\r\nIgnored: h2c\r\n"))
+        super().data_received(bytes(data).replace(b"\r\nUpgrade: h2c\r\n", b"\r\nIgnored: h2c\r\n"))
         if self._head_bytes > limits.HEAD_BYTES:
             self._refuse(ApiError(413, f"the URL and headers hold at most {limits.HEAD_BYTES:,} bytes"))
 
@@ -80,7 +80,7 @@ class BoundedProtocol(HttpToolsProtocol):
         super().on_body(body)
 
     def send_400_response(self, msg: str) -> None:
-        self._refuse(ApiError(400, "the request is not valid HTTP/1.1; percent-encode ids in URLs"))
+        self._refuse(ApiError(400, "the request is not valid HTTP/1.1; it needs a Host, and percent-encoded ids"))
 
     def _owes_answer(self) -> bool:
         return self.cycle is not None and not (self.cycle.more_body or self.cycle.response_complete)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
@@ -18,7 +18,7 @@ _DECODED_AT_ONCE_BYTES = 2**18
 _LENIENT_BYTES = 2**20
 _SKIPPED_AT_ONCE_BYTES = 2**21
 
-Text: TypeAlias = bytes | memoryview
+type Text = bytes | memoryview
 
 _ARRAY = re.compile(rb"\s*\[")
 _NEXT_OBJECT = re.compile(rb"\}[ \t\r]*\n\s*\{")  # never within one JSON document, which would need a comma here

@@ -12,7 +12,7 @@ from coawilda.data.attributes import check_listed, to_attribute_patch, to_attrib
 from coawilda.data.values import to_seconds
 from coawilda_app.api import limits
 
-JSON_IN_QUERY = object()  # marks a field that a query string holds as JSON
+JSON_IN_QUERY = sentinel("JSON_IN_QUERY")  # marks a field that a query string holds as JSON
 
 
 def _id_schema(*_: object) -> core_schema.CoreSchema:

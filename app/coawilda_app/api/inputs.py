@@ -1,9 +1,8 @@
 """What each route takes. These types both check requests and document them."""
 
-from typing import Annotated, Any, Literal, Required
+from typing import Annotated, Any, Literal, Required, TypedDict
 
 from pydantic import ConfigDict, Field, with_config
-from typing_extensions import TypedDict
 
 from coawilda_app.api import limits
 from coawilda_app.api.fields import (

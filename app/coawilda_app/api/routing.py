@@ -3,14 +3,12 @@
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from coawilda_app.api.errors import ApiError
 from coawilda_app.api.inputs import NoInput
 from coawilda_app.api.tokens import Visitor
 from coawilda_app.api.validation import Body, Query
-
-Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 
 # "segment" is the write key, which may also come in the ways that Segment's libraries send it.
 Key = Literal["read", "write", "segment"]
@@ -45,7 +43,7 @@ class Routes(list[Route]):
     def __init__(self, tag: str) -> None:
         self._tag = tag
 
-    def add(
+    def add[Handler: Callable[..., Awaitable[Any]]](
         self,
         method: str,
         path: str,

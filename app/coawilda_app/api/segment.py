@@ -102,5 +102,5 @@ def _number(value: Any) -> float | None:
     """Sites often send prices as text."""
     try:
         return float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None

@@ -88,7 +88,7 @@ class TokenGuard:
     """Checks a request's token, its page's origin and its user's rate."""
 
     def __init__(self, secret: str, settings: ApiSettings) -> None:
-        self._secret = secret
+        self._key = jwt.Key.load(secret, ALGORITHM)
         self._origins = {origin.encode() for origin in settings.origins}
         self._limiter = RateLimiter(settings.token_rate)
         self._claims = lru_cache(maxsize=1024)(self._verify)
@@ -116,8 +116,7 @@ class TokenGuard:
         try:
             claims = jwt.decode(
                 token,
-                self._secret,
-                algorithms=[ALGORITHM],
+                self._key,
                 audience=AUDIENCE,
                 leeway=_CLOCK_SKEW_SECONDS,
                 options={"require": ["sub", "exp"], "verify_sub": False, "verify_iat": False},

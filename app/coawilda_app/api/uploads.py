@@ -111,7 +111,7 @@ class Upload:
         part: bytes = message.get("body", b"")
         return part
 
-    def _gunzip(self) -> "_Gunzip | None":
+    def _gunzip(self) -> _Gunzip | None:
         encoding = self._headers.get(b"content-encoding", b"").lower()
         if encoding in (b"", b"identity"):
             return None

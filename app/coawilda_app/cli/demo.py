@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+lazy from coawilda_app.demo.show import run_demo
+
 
 def demo(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The service's port.", show_default="a free one")] = 0,
@@ -17,7 +19,6 @@ def demo(
     ] = None,
 ) -> None:
     """Browse a generated news site, and watch a temporary service learn from it. It touches no stored data."""
-    from coawilda_app.demo.show import run_demo
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -25,10 +25,14 @@ from coawilda_app.cli.scoring import (
     show,
 )
 from coawilda_app.cli.source import with_stream
-
-if TYPE_CHECKING:
-    from coawilda.config import Config
-    from coawilda.evaluation import Protocol
+lazy from coawilda import evaluation
+lazy from coawilda.config import Config
+lazy from coawilda.evaluation import Protocol
+lazy from coawilda.evaluation.export import check_ranks_path
+lazy from coawilda.evaluation.inputs import BASELINE, baseline_for, to_configs
+lazy from coawilda.evaluation.text import find_drifts, perplexities
+lazy from coawilda_app.cli import score_tables
+lazy from coawilda_app.report import page, tables
 
 
 class ProtocolName(StrEnum):
@@ -77,8 +81,6 @@ def evaluate(
     ranks: Annotated[Path | None, _option(OUTPUT, "FILE", "Write each event's rank, as .csv or .jsonl.")] = None,
 ) -> None:
     """Score models on a data set. By default each event is first ranked, then learned."""
-    from coawilda.evaluation.export import check_ranks_path
-    from coawilda.evaluation.inputs import baseline_for, to_configs
 
     for path in filter(None, (report, ranks)):
         check_writable(path)
@@ -107,12 +109,7 @@ def evaluate(
         _hold_out(stream, configs, protocol, fields, output)
 
 
-def _test_then_learn(stream: Stream, configs: dict[str, "Config"], protocol: "Protocol", output: _Output) -> None:
-    from coawilda import evaluation
-    from coawilda.evaluation.inputs import BASELINE
-    from coawilda.evaluation.text import find_drifts
-    from coawilda_app.cli import score_tables
-    from coawilda_app.report import page, tables
+def _test_then_learn(stream: Stream, configs: dict[str, Config], protocol: Protocol, output: _Output) -> None:
 
     with progress_bar() as on_progress:
         results = evaluation.evaluate(stream, configs, protocol=protocol, on_progress=on_progress)
@@ -129,12 +126,8 @@ def _test_then_learn(stream: Stream, configs: dict[str, "Config"], protocol: "Pr
 
 
 def _hold_out(
-    stream: Stream, configs: dict[str, "Config"], name: ProtocolName, fields: dict[str, Any], output: _Output
+    stream: Stream, configs: dict[str, Config], name: ProtocolName, fields: dict[str, Any], output: _Output
 ) -> None:
-    from coawilda import evaluation
-    from coawilda.evaluation.inputs import BASELINE
-    from coawilda_app.cli import score_tables
-    from coawilda_app.report import page
 
     score = evaluation.sessions if name is ProtocolName.SESSIONS else evaluation.leave_one_out
     with progress_bar() as on_progress:
@@ -148,9 +141,7 @@ def _hold_out(
         page.write(output.report, page.tables_page("Evaluation", tables, stream.describe()))
 
 
-def _compare_topics(stream: Stream, config: "Config", as_json: bool, report: Path | None) -> None:
-    from coawilda.evaluation.text import perplexities
-    from coawilda_app.report import page, tables
+def _compare_topics(stream: Stream, config: Config, as_json: bool, report: Path | None) -> None:
 
     comparison = perplexities(stream, config)
     show(comparison, [tables.perplexity(comparison)], as_json)
@@ -158,8 +149,7 @@ def _compare_topics(stream: Stream, config: "Config", as_json: bool, report: Pat
         page.write(report, page.perplexity_page(comparison, stream.describe()))
 
 
-def _protocol(name: ProtocolName, sample: str | None, **fields: Any) -> "Protocol":
-    from coawilda.evaluation import Protocol
+def _protocol(name: ProtocolName, sample: str | None, **fields: Any) -> Protocol:
 
     if sample is not None:
         fields["sample"] = int(sample) if sample.isdecimal() else sample

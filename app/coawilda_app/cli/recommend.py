@@ -4,15 +4,14 @@ import json
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from coawilda.errors import InputError
 from coawilda_app.cli.remote import DEFAULT_URL, Key, Url, connected, progress_bar
-
-if TYPE_CHECKING:
-    from coawilda_app.client import Recommendations
+lazy from coawilda_app.client import Recommendations
+lazy from coawilda_app.replay.lists import fetch_lists, write_lists
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:
@@ -45,7 +44,6 @@ def recommend(
     explain: Annotated[bool | None, _option("", "Add why each item is listed.", "--explain")] = None,
 ) -> None:
     """Write users' lists from a running service to a file, for e-mails and the like."""
-    from coawilda_app.replay.lists import fetch_lists, write_lists
 
     if all_users == bool(user):
         raise InputError("pass either --all-users or --user")
@@ -56,7 +54,7 @@ def recommend(
     start, written = time.monotonic(), 0
     with connected(url, key) as client, progress_bar("Ranking", len(user) if user else client.stats().users) as advance:
 
-        def lists() -> Iterator["Recommendations"]:
+        def lists() -> Iterator[Recommendations]:
             nonlocal written
             for batch in fetch_lists(client, user or client.users(), options):
                 yield from batch

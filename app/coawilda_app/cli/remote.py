@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from rich.console import Console
+lazy from rich.progress import MofNCompleteColumn, Progress
 
-if TYPE_CHECKING:
-    from coawilda_app.client import Client
+lazy from coawilda_app.client import Client
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 FIRST_CONTACT_SECONDS = 3  # a wrong address should fail soon
@@ -19,8 +20,7 @@ Key = Annotated[str | None, typer.Option(envvar="COAWILDA_WRITE_KEY", help="The 
 
 
 @contextmanager
-def connected(url: str, key: str | None) -> Iterator["Client"]:
-    from coawilda_app.client import Client
+def connected(url: str, key: str | None) -> Iterator[Client]:
 
     with Client(url, key, retry_seconds=FIRST_CONTACT_SECONDS) as client:
         client.stats()
@@ -31,8 +31,6 @@ def connected(url: str, key: str | None) -> Iterator["Client"]:
 @contextmanager
 def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Gives a function that moves the bar on by a number of steps."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
 
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as progress:
         yield partial(progress.advance, progress.add_task(label, total=total))

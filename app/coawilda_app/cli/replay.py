@@ -7,6 +7,7 @@ import typer
 from coawilda.datasets.stream import Stream
 from coawilda_app.cli.remote import DEFAULT_URL, Key, Url, connected, progress_bar
 from coawilda_app.cli.source import with_stream
+lazy from coawilda_app.replay.replayer import Replayer
 
 
 def _positive(speed: float | None) -> float | None:
@@ -32,7 +33,6 @@ def replay(
     ] = None,
 ) -> None:
     """Post a data set to a running service, in time order. Running it again counts nothing twice."""
-    from coawilda_app.replay.replayer import Replayer
 
     with connected(url, key) as client:
         replayer = Replayer(client, stream, skip)

@@ -5,16 +5,19 @@ import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import typer
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress
 
 from coawilda.errors import InputError
-
-if TYPE_CHECKING:
-    from coawilda.config import Config
-    from coawilda_app.report.tables import Table
+lazy from coawilda.config import Config
+lazy from coawilda_app.report.tables import Table
+lazy from coawilda_app.report.terminal import print_tables
+lazy from coawilda_app.settings import read_config
 
 SCORING, OUTPUT = "What is scored", "Output"
 
@@ -37,10 +40,8 @@ Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a 
 AsJson = Annotated[bool, typer.Option("--json", help="Print every figure, as JSON.", rich_help_panel=OUTPUT)]
 
 
-def chosen_configs(names: list[str] | None, files: list[Path] | None) -> list["Config"]:
+def chosen_configs(names: list[str] | None, files: list[Path] | None) -> list[Config]:
     """Each model under each file's settings. As in `serve`, another model does not inherit the file's parameters."""
-    from coawilda.config import Config
-    from coawilda_app.settings import read_config
 
     return [
         config if name == config.model else config.model_copy(update={"model": name, "params": {}})
@@ -71,8 +72,7 @@ def check_writable(path: Path) -> None:
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
 
 
-def show(figures: object, tables: list["Table"], as_json: bool) -> None:
-    from coawilda_app.report.terminal import print_tables
+def show(figures: object, tables: list[Table], as_json: bool) -> None:
 
     if as_json:
         typer.echo(msgspec.json.format(msgspec.json.encode(figures)))
@@ -83,9 +83,6 @@ def show(figures: object, tables: list["Table"], as_json: bool) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """On stderr, if that is a terminal. What a user's model prints goes there too, to leave stdout to the results."""
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
 
     console = Console(stderr=True)
     progress = Progress(console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal)

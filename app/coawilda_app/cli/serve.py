@@ -5,6 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
+lazy from coawilda_app.settings import load_settings
+lazy from coawilda_app.workers import run_service
+
 DataDir = Annotated[Path | None, Option(help="The folder of the SQLite store.", show_default="./coawilda-data")]
 RedisUrl = Annotated[str | None, Option(help="Keep the data in this Redis instead.")]
 RedisPrefix = Annotated[str | None, Option(help="Sets this deployment's Redis keys apart.", show_default="coawilda")]
@@ -25,7 +28,6 @@ def serve(
     workers: Annotated[int | None, Option(help="Processes, each with a copy of the model.", show_default="1")] = None,
 ) -> None:
     """Run the service. Every setting is also a COAWILDA_* environment variable."""
-    from coawilda_app.settings import load_settings
 
     settings = load_settings(
         host=host,
@@ -38,7 +40,5 @@ def serve(
         config=config,
         workers=workers,
     )
-
-    from coawilda_app.workers import run_service
 
     run_service(settings)

@@ -18,6 +18,9 @@ from coawilda_app.cli.scoring import (
     show,
 )
 from coawilda_app.cli.source import with_stream
+lazy from coawilda import evaluation
+lazy from coawilda_app.cli import score_tables
+lazy from coawilda_app.report import page
 
 _GENERATED = "A generated news site: every article and reader is invented."
 
@@ -38,9 +41,6 @@ def simulate(
 
     The site is built from SOURCE, or without one, generated.
     """
-    from coawilda import evaluation
-    from coawilda_app.cli import score_tables
-    from coawilda_app.report import page
 
     if report:
         check_writable(report)

@@ -4,17 +4,16 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import typer
 
 from coawilda.datasets.options import DateOrder
+lazy from coawilda.datasets.reader import read_stream  # DuckDB is slow to import
+lazy from coawilda.datasets.stream import Stream
 
-if TYPE_CHECKING:
-    from coawilda.datasets.stream import Stream
-
-Command: TypeAlias = Callable[..., None]
-Names: TypeAlias = list[str] | None
+type Command = Callable[..., None]
+type Names = list[str] | None
 
 
 def _flag(metavar: str, text: str, *names: str) -> Any:
@@ -95,8 +94,7 @@ def _with_flags(command: Command, flags: Mapping[str, inspect.Parameter]) -> Com
     return run
 
 
-def _read(arguments: dict[str, Any]) -> "Stream":
-    from coawilda.datasets.reader import read_stream  # DuckDB is slow to import
+def _read(arguments: dict[str, Any]) -> Stream:
 
     stream = read_stream(**arguments)
     typer.echo(stream.describe(), err=True)

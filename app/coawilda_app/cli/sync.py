@@ -7,6 +7,9 @@ import typer
 from coawilda.datasets.stream import Stream
 from coawilda_app.cli.remote import DEFAULT_URL, Key, Url, connected, progress_bar
 from coawilda_app.cli.source import with_catalogue
+lazy from coawilda_app.client import Receipt
+lazy from coawilda_app.replay.refusals import Refusals
+lazy from coawilda_app.replay.sync import SyncPlan
 
 _ITEMS_AT_ONCE = 1_000
 
@@ -23,9 +26,6 @@ def sync(
     keep_missing: Annotated[bool, typer.Option("--keep-missing", help="Remove no items.")] = False,
 ) -> None:
     """Make a running service's catalogue equal to a file. What an editor hid or deleted stays so."""
-    from coawilda_app.client import Receipt
-    from coawilda_app.replay.refusals import Refusals
-    from coawilda_app.replay.sync import SyncPlan
 
     with connected(url, key) as client:
         plan = SyncPlan(client.items(), stream)

@@ -1,14 +1,14 @@
 """`coawilda export` and `coawilda import`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, echo
 
 from coawilda_app.cli.serve import ConfigFile, DataDir, RedisPrefix, RedisUrl
-
-if TYPE_CHECKING:
-    from coawilda.recommender import Recommender
+lazy from coawilda.recommender import Recommender
+lazy from coawilda_app.engine.transfer import export_file, import_file
+lazy from coawilda_app.settings import load_store_settings
 
 OwnModel = Annotated[str | None, Option(help="Allows the data to import this model of your own, as module:Class.")]
 
@@ -22,8 +22,6 @@ def export_state(
     model: OwnModel = None,
 ) -> None:
     """Write a store's whole state to a file. The service may keep running."""
-    from coawilda_app.engine.transfer import export_file
-    from coawilda_app.settings import load_store_settings
 
     settings = load_store_settings(
         data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config, model=model
@@ -41,8 +39,6 @@ def import_state(
     force: Annotated[bool, Option("--force", help="Replace the data that the store holds.")] = False,
 ) -> None:
     """Fill a store from a file. Stop the store's services first."""
-    from coawilda_app.engine.transfer import import_file
-    from coawilda_app.settings import load_store_settings
 
     settings = load_store_settings(
         data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config, model=model
@@ -50,6 +46,6 @@ def import_state(
     echo(f"Imported {_contents(import_file(settings, file, force))} from {file}")
 
 
-def _contents(recommender: "Recommender") -> str:
+def _contents(recommender: Recommender) -> str:
     stats = recommender.stats()
     return f"{stats.items:,} items, {stats.users:,} users and {stats.interactions:,} interactions"

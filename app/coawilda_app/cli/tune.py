@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy import tomli_w
 
 from coawilda.datasets.stream import Stream
 from coawilda.errors import InputError
@@ -21,6 +22,9 @@ from coawilda_app.cli.scoring import (
     show,
 )
 from coawilda_app.cli.source import with_stream
+lazy from coawilda.evaluation import Protocol, tuning
+lazy from coawilda.models.registry import model_class
+lazy from coawilda_app.report import tables
 
 _MOST_JOBS = 8  # by default: each holds a model, and a wide round learns little from earlier trials
 
@@ -46,11 +50,6 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Search a model's parameters on an earlier part of a data set, and test the best on the later part."""
-    import tomli_w
-
-    from coawilda.evaluation import Protocol, tuning
-    from coawilda.models.registry import model_class
-    from coawilda_app.report import tables
 
     check_writable(output)
     if output.exists() and not force:

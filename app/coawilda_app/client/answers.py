@@ -19,7 +19,7 @@ class Receipt(Struct, frozen=True):
     # found all of a batch's rows, with your own event ids, already there. Either way each is stored once.
     unsure: int = 0
 
-    def __add__(self, other: "Receipt") -> "Receipt":
+    def __add__(self, other: Receipt) -> Receipt:
         return Receipt(
             self.accepted + other.accepted,
             self.duplicates + other.duplicates,

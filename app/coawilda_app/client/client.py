@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any, Self, TypeAlias, TypeVar, Unpack
+from typing import Any, Self, Unpack
 
 import httpx
 
@@ -30,10 +30,8 @@ from coawilda_app.client.errors import ServiceError
 from coawilda_app.client.options import Id, ItemChanges, ListOptions, ListQuery, given
 from coawilda_app.client.writer import Refusal, Writer, batched, encoded
 
-OnRefused: TypeAlias = Callable[[Refusal], object] | None
-_Page = TypeVar("_Page", ItemPage, UserPage)
-_Event = TypeVar("_Event")
-Rows: TypeAlias = _Event | Mapping[str, Any] | Iterable[_Event | Mapping[str, Any]]
+type OnRefused = Callable[[Refusal], object] | None
+type Rows[Event] = Event | Mapping[str, Any] | Iterable[Event | Mapping[str, Any]]
 
 
 _BATCH_USERS, _BATCH_ITEMS = 1_000, 20_000
@@ -232,7 +230,7 @@ class Client:
         half = len(user_ids) // 2
         return self._lists_for(user_ids[:half], options) + self._lists_for(user_ids[half:], options)
 
-    def _pages(self, path: str, shape: type[_Page], **query: object) -> Iterator[_Page]:
+    def _pages[Page: (ItemPage, UserPage)](self, path: str, shape: type[Page], **query: object) -> Iterator[Page]:
         yield (page := self._get(path, n=_PAGE_LENGTH, **query).decode(shape))
         while page.cursor is not None:
             yield (page := self._get(path, n=_PAGE_LENGTH, cursor=page.cursor, **query).decode(shape))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import httpx
 import msgspec
@@ -14,8 +14,6 @@ from msgspec import Struct
 from coawilda.errors import InputError
 from coawilda_app.client.errors import ServiceError
 from coawilda_app.detail import Detail
-
-Answer = TypeVar("Answer")
 
 _PASSING_STATUSES = {408, 429, 502, 503, 504}
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
@@ -26,7 +24,7 @@ class Reply(NamedTuple):
     body: bytes
     is_repeat: bool  # an earlier try may have taken effect
 
-    def decode(self, shape: type[Answer]) -> Answer:
+    def decode[Answer](self, shape: type[Answer]) -> Answer:
         try:
             return msgspec.json.decode(self.body, type=shape)
         except (msgspec.DecodeError, UnicodeError) as error:
@@ -100,7 +98,7 @@ class Connection:
         status = response.status_code
         try:
             problem = msgspec.json.decode(response.content, type=_ErrorAnswer).error
-        except (msgspec.DecodeError, UnicodeError):  # from a proxy, or another kind of server
+        except msgspec.DecodeError, UnicodeError:  # from a proxy, or another kind of server
             return ServiceError(f"{self._name} answered {status} {httpx.codes.get_reason_phrase(status)}", status)
         return ServiceError(problem.message, status, problem.code, problem.details)
 

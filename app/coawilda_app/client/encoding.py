@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
@@ -11,7 +11,7 @@ from coawilda.data.values import MILLISECONDS_FROM
 from coawilda.errors import InputError
 from coawilda.events import Interaction, Item, ItemPatch
 
-Row: TypeAlias = Item | ItemPatch | Interaction | Mapping[str, Any]
+type Row = Item | ItemPatch | Interaction | Mapping[str, Any]
 
 
 def to_fields(row: Row) -> dict[str, Any]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypedDict
 
-Id: TypeAlias = str | int
-Time: TypeAlias = float | str | datetime
+type Id = str | int
+type Time = float | str | datetime
 
 _LISTS = {"category", "exclude_category", "exclude", "seen_types", "recent_items", "candidates"}
 

@@ -15,4 +15,5 @@ def sign_token(secret: str, user_id: str | int, seconds: float = 900) -> str:
         raise InputError(f"the token secret has at least {SECRET_LENGTH} characters")
     if not 1 <= seconds <= LONGEST_SECONDS:
         raise InputError(f"a token lasts from 1 to {LONGEST_SECONDS:,} seconds")
-    return jwt.encode({"sub": to_id(user_id), "aud": AUDIENCE, "exp": round(time.time() + seconds)}, secret, ALGORITHM)
+    claims = {"sub": to_id(user_id), "aud": AUDIENCE, "exp": round(time.time() + seconds)}
+    return jwt.encode(claims, jwt.Key.load(secret, ALGORITHM))

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from coawilda.errors import InputError
+lazy from coawilda_app.settings import load_settings
+lazy from coawilda_app.workers import run_service
 
 
 @contextmanager
@@ -49,9 +51,6 @@ def _address(process: subprocess.Popen[bytes], log: Path) -> str:
 
 def _serve(folder: str, port: int) -> None:
     threading.Thread(target=_end_with_parent, args=(folder,), daemon=True).start()
-
-    from coawilda_app.settings import load_settings
-    from coawilda_app.workers import run_service
 
     run_service(load_settings(data_dir=Path(folder, "data"), port=port))
 

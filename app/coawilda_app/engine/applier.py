@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, chain
 from time import perf_counter, thread_time
-from typing import TypeAlias
 
 from msgspec import UNSET
 
@@ -21,7 +20,7 @@ from coawilda_app.pacing import SLICE_SECONDS, RunLimit, give_way
 
 log = logging.getLogger(__name__)
 
-ApplyHook: TypeAlias = Callable[[Recommender, Sequence[Event], float], Applied]
+type ApplyHook = Callable[[Recommender, Sequence[Event], float], Applied]
 
 RECOVERY_SLICE_SECONDS = 0.05  # only health checks are answered then
 _LONE_SLICE_SECONDS = 0.005  # while no other request comes, since each turn of the event loop cools the caches

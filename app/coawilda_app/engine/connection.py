@@ -6,14 +6,11 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar, TypeVarTuple
 
 from coawilda_app.store.base import Store, StoreError
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
-Arguments = TypeVarTuple("Arguments")
 
 # A full store answers reads between refused appends. It counts as up after this long without a failure.
 _QUIET_SECONDS = 2.0
@@ -34,7 +31,7 @@ class StoreConnection:
     def is_up(self) -> bool:
         return self.answers and time.monotonic() - self._failed_at > _QUIET_SECONDS
 
-    async def call(self, method: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    async def call[*Arguments, Result](self, method: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Tries twice, since a connection may have gone stale or a reply astray. Replicas drop a repeated append."""
         loop = asyncio.get_running_loop()
         try:

@@ -21,7 +21,7 @@ from coawilda_app.engine.follower import (
     ReplacedError,
     TrimmedError,
 )
-from coawilda_app.engine.long_calls import Result, TooLongError, at_once
+from coawilda_app.engine.long_calls import TooLongError, at_once
 from coawilda_app.engine.memory import collect_and_freeze, collect_rarely
 from coawilda_app.engine.pieces import encode_in_pieces, joined_entry
 from coawilda_app.engine.snapshot_manager import SnapshotManager
@@ -133,13 +133,13 @@ class Engine:
                 await self._task
                 await self._snapshots.wait()
 
-    async def read(self, call: Callable[[Recommender], Result]) -> Result:
+    async def read[Result](self, call: Callable[[Recommender], Result]) -> Result:
         """Make a read that may turn out to be long. It can be given up and called again."""
         with suppress(TooLongError), at_once(self.recommender):
             return call(self.recommender)
         return await self.read_in_slices(call)
 
-    async def read_in_slices(self, call: Callable[[Recommender], Result]) -> Result:
+    async def read_in_slices[Result](self, call: Callable[[Recommender], Result]) -> Result:
         return await self._applier.long_calls.read(self._ready_recommender, call)
 
     async def write(self, events: Sequence[Event]) -> Receipt:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from msgspec import Raw, Struct, ValidationError, msgpack
 
@@ -37,7 +37,7 @@ class Configuration(_Entry, tag="configuration"):
     config: str
 
 
-Entry: TypeAlias = Writes | Configuration
+type Entry = Writes | Configuration
 _decoder: msgpack.Decoder[Entry] = msgpack.Decoder(Entry)
 
 

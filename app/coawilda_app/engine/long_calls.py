@@ -6,15 +6,12 @@ from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from threading import Semaphore, Thread
 from time import perf_counter
-from typing import Generic, TypeVar
 
 from coawilda.recommender import Recommender
 from coawilda_app.pacing import SLICE_SECONDS
 
 AT_ONCE_SECONDS = 0.01
 LONGEST_TURN_SECONDS = 0.2
-
-Result = TypeVar("Result")
 
 
 class TooLongError(Exception):
@@ -39,7 +36,7 @@ class LongCalls:
         self._no_read.set()
         self._writers_turn_ends = 0.0
 
-    async def read(self, current: Callable[[], Recommender], call: Callable[[Recommender], Result]) -> Result:
+    async def read[Result](self, current: Callable[[], Recommender], call: Callable[[Recommender], Result]) -> Result:
         """`current` gives the recommender, which may be replaced while this waits."""
         async with self._one_read:
             await asyncio.sleep(0)  # a writer that the last read woke goes first
@@ -51,7 +48,7 @@ class LongCalls:
             finally:
                 self._no_read.set()
 
-    async def write(self, recommender: Recommender, call: Callable[[Recommender], Result]) -> Result:
+    async def write[Result](self, recommender: Recommender, call: Callable[[Recommender], Result]) -> Result:
         return await _Sliced(recommender, call).run(self.wait_to_write)
 
     async def wait_to_write(self) -> None:
@@ -62,7 +59,7 @@ class LongCalls:
             self._writers_turn_ends = perf_counter() + min(perf_counter() - began, LONGEST_TURN_SECONDS)
 
 
-class _Sliced(Generic[Result]):
+class _Sliced[Result]:
     """A call in a thread that only serves to keep its stack: it runs while the event loop waits, never beside it."""
 
     def __init__(self, recommender: Recommender, call: Callable[[Recommender], Result]) -> None:

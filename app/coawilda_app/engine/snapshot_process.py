@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn
+lazy import fcntl  # Windows lacks it
 
 from coawilda.kernels.blocks import scratch_left_out_of_forks
 from coawilda_app.store.base import CHUNK_BYTES
@@ -30,7 +31,6 @@ class SnapshotProcess:
     """A child that runs `save` on a pipe. Create it at the moment to be saved, and close it in any case."""
 
     def __init__(self, save: Callable[[BinaryIO], None]) -> None:
-        import fcntl  # Windows lacks it
 
         self._pipe, child_end = os.pipe()
         try:

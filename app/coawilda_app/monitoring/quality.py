@@ -1,7 +1,7 @@
 """Live quality: how high the served model, and the trending list, had ranked what users chose next."""
 
 import math
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
@@ -19,7 +19,7 @@ _CURVE_POINTS = 100
 _HOUR = 3600
 _HOURS_KEPT = 30 * 24
 
-SavedQuality: TypeAlias = dict[str, tuple[int, list[list[float]]]]
+type SavedQuality = dict[str, tuple[int, list[list[float]]]]
 
 
 class Scores(Struct):

@@ -1,13 +1,11 @@
 """The tables that the terminal and the page share, as plain text."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from coawilda.evaluation import Result
 from coawilda.topics.perplexity import SPAN, Comparison, Perplexities
-
-if TYPE_CHECKING:
-    from coawilda.evaluation.tuning import Tuning
+lazy from coawilda.evaluation.tuning import Tuning
 
 MISSING = "-"
 
@@ -85,7 +83,7 @@ def groups(results: Sequence[Result]) -> list[Table]:
     return tables
 
 
-def parameters(tuning: "Tuning") -> Table:
+def parameters(tuning: Tuning) -> Table:
     default, best, choosing = tuning.trials[0], tuning.best, tuning.choosing
     rows = [[name, str(value), str(best.params[name])] for name, value in default.params.items()]
     rows.append(["dcg@100 while choosing", _figure(default.dcg), _figure(best.dcg)])

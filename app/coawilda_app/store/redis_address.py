@@ -68,7 +68,7 @@ class RedisAddress:
     def _check_options(self) -> None:
         try:
             ConnectionPool(**self._options).make_connection()
-        except (TypeError, ValueError, RedisError):
+        except TypeError, ValueError, RedisError:
             raise InputError("the Redis URL has an option after `?` that redis-py does not take with it") from None
 
     def redacted(self, error: Exception) -> str:

@@ -41,7 +41,7 @@ class Segments:
                 return str(row[0])
         return None
 
-    def records(self, after: int) -> Generator[Record, None, None]:
+    def records(self, after: int) -> Generator[Record]:
         for start in self._from(after + 1):
             query = f"SELECT position, checksum, payload FROM {_table(start)} WHERE position > ? ORDER BY position"
             with closing(self._db.execute(query, (after,))) as rows:

@@ -52,7 +52,7 @@ class Catalogue:
         self._deleted[False] += status == DELETED
         self.table[row] = (UNDATED, -np.inf, np.inf, 0, short_hash(item_id), status, status, False, False)
 
-    def open_all(self, source: "Catalogue") -> None:
+    def open_all(self, source: Catalogue) -> None:
         """For a catalogue that shares the ids of `source`, and is about to hear of them all again."""
         table = self.table[: len(self.ids.names)]
         table["born"], table["published"], table["expires"] = UNDATED, -np.inf, np.inf

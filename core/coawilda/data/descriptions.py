@@ -58,7 +58,7 @@ class Descriptions(Sequence[Item | msgspec.Raw | None]):
         return msgspec.Raw(words[start + 1 : start + length].tobytes()[: words.item(start)]) if length else None
 
     @classmethod
-    def restored(cls, saved: list[Any]) -> "Descriptions":
+    def restored(cls, saved: list[Any]) -> Descriptions:
         descriptions, lengths, words = cls(), list[int](), bytearray()
         for row, item in enumerate(_converted(saved)):
             packed = _packed(row, item)

@@ -68,7 +68,7 @@ class Feedback:
         return {"kinds": self.kinds, "events": self.table["events"][: len(self.kinds)]}
 
     @classmethod
-    def restored(cls, config: Config, state: State) -> "Feedback":
+    def restored(cls, config: Config, state: State) -> Feedback:
         feedback = cls(config, (Kind(*kind) for kind in state["kinds"]))
         feedback.table["events"][: len(state["events"])] = state["events"]
         return feedback

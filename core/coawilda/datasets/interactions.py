@@ -124,4 +124,4 @@ class InteractionRows(Rows):
         for *plain, lists, ratings, values, contexts in self._database.columns(self._sorted, INTERACTIONS_AT_ONCE):
             item_ids = [tuple(json.loads(ids)) if ids else () for ids in lists]
             contexts = [context and (json.loads(context) or None) for context in contexts]
-            yield from map(Interaction, *plain, item_ids, ratings, values, contexts)
+            yield from map(Interaction, *plain, item_ids, ratings, values, contexts, strict=True)

@@ -4,15 +4,16 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import islice
-from typing import Self, TypeAlias, Unpack
+from typing import Self, Unpack
 
 from msgspec import structs
 
 from coawilda.data.messages import counted
 from coawilda.datasets.options import ReadOptions
 from coawilda.events import Interaction, Item
+lazy from coawilda.datasets.reader import read_stream  # DuckDB is slow to import
 
-StreamEvent: TypeAlias = Item | Interaction
+type StreamEvent = Item | Interaction
 
 BATCH_SIZE = 4096
 
@@ -44,9 +45,8 @@ class Stream:
         return cls(lambda: ordered, items=items, interactions=len(ordered) - items, notes=list(notes))
 
     @staticmethod
-    def from_frames(interactions: object, items: object = None, **options: Unpack[ReadOptions]) -> "Stream":
+    def from_frames(interactions: object, items: object = None, **options: Unpack[ReadOptions]) -> Stream:
         """Reads pandas, Polars or Arrow frames by the same rules as files."""
-        from coawilda.datasets.reader import read_stream  # DuckDB is slow to import
 
         return read_stream(interactions=interactions, items=items, **options)
 

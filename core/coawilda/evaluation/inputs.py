@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -14,10 +14,11 @@ from coawilda.errors import InputError
 from coawilda.models.base import Model
 from coawilda.models.registry import build_model, model_class, name_of
 from coawilda.models.trending import Trending
+lazy from coawilda.datasets.reader import read_stream  # DuckDB is slow to import
 
-ModelChoice: TypeAlias = str | Config | type[Model]
-ModelChoices: TypeAlias = ModelChoice | Iterable[ModelChoice] | Mapping[str, ModelChoice] | None
-OnProgress: TypeAlias = Callable[[str, float], None]
+type ModelChoice = str | Config | type[Model]
+type ModelChoices = ModelChoice | Iterable[ModelChoice] | Mapping[str, ModelChoice] | None
+type OnProgress = Callable[[str, float], None]
 
 BASELINE = "trending"
 
@@ -28,7 +29,6 @@ def to_stream(source: object, items: object = None) -> Stream:
         if items is not None:
             raise InputError("a Stream already holds its items")
         return source
-    from coawilda.datasets.reader import read_stream  # DuckDB is slow to import
 
     if isinstance(source, str | PathLike):
         return read_stream(source, items=items)

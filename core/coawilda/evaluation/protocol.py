@@ -35,7 +35,7 @@ class Protocol:
             raise InputError("top must lie between 1 and 1,000,000")
 
     @classmethod
-    def paper(cls, every: int = 1) -> "Protocol":
+    def paper(cls, every: int = 1) -> Protocol:
         """The CoAWILDA paper's: train on 20%, validate on and learn 30%, then test and learn 50% over all items."""
         return cls(validate_from=0.2, start=0.5, sample="all", every=every)
 

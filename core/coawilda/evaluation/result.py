@@ -64,17 +64,17 @@ class Result:
             "full_rank": [rank or None for rank in full_ranks.tolist()],
         }
 
-    def lead_over(self, other: "Result", cutoff: float = 100) -> Estimate:
+    def lead_over(self, other: Result, cutoff: float = 100) -> Estimate:
         """This model's DCG less the other's, event by event: a far sharper test than whether two intervals overlap."""
         if not self.is_paired_with(other):
             raise InputError(f"{self.model} and {other.model} were scored on different events")
         return difference(self._gains(cutoff) - other._gains(cutoff), self.test_set.tests["user"])
 
-    def verdict_against(self, other: "Result") -> str:
+    def verdict_against(self, other: Result) -> str:
         """`better`, `worse` or `no clear difference`, by the paired interval of DCG@100."""
         return verdict_of(self.lead_over(other))
 
-    def is_paired_with(self, other: "Result") -> bool:
+    def is_paired_with(self, other: Result) -> bool:
         return np.array_equal(self.test_set.tests["place"], other.test_set.tests["place"])
 
     def _gains(self, cutoff: float) -> Array:

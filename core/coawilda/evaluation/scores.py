@@ -40,17 +40,17 @@ class Scores:
         """A row for each case, ready for a data frame."""
         return self.cases
 
-    def is_paired_with(self, other: "Scores") -> bool:
+    def is_paired_with(self, other: Scores) -> bool:
         return self.main == other.main and np.array_equal(self.users, other.users)
 
-    def lead_over(self, other: "Scores") -> Estimate:
+    def lead_over(self, other: Scores) -> Estimate:
         """This model's main measure less the other's, case by case."""
         if not self.is_paired_with(other):
             raise InputError(f"{self.model} and {other.model} were scored on different cases")
         leads = self.measures[self.main] - other.measures[self.main]
         return self._scaled(difference(leads / self.ceiling, self.users))
 
-    def verdict_against(self, other: "Scores") -> str:
+    def verdict_against(self, other: Scores) -> str:
         return verdict_of(self.lead_over(other))
 
     def _scaled(self, estimate: Estimate) -> Estimate:

@@ -109,7 +109,8 @@ class _Novelty:
         unknown = self._pairs[slots] != pairs
         self._pairs = np.insert(self._pairs, slots[unknown], pairs[unknown])
         firsts = np.sort(firsts[unknown])
-        return rows.take(firsts[weights[felt[firsts]] > 0])
+        liked: Array = firsts[weights[felt[firsts]] > 0]
+        return rows[liked]
 
 
 def _encode(ids: list[str], codes: defaultdict[str, int]) -> tuple[Array, Array]:

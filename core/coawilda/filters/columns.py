@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from coawilda.filters.language import Number, Term
 from coawilda.kernels.arrays import Array, Doubles, grown
 from coawilda.kernels.jit import inline, kernel
 
-Flags: TypeAlias = NDArray[np.bool_]
+type Flags = NDArray[np.bool_]
 
 NUMBERS, STRINGS, BOOLEANS = "numbers", "strings", "booleans"
 KINDS = {int: NUMBERS, float: NUMBERS, str: STRINGS, tuple: STRINGS, bool: BOOLEANS}
@@ -36,7 +36,7 @@ class Scope(NamedTuple):
     rows: Array | None = None  # `only`, ascending
 
     @classmethod
-    def of(cls, rows: BitMap) -> "Scope":
+    def of(cls, rows: BitMap) -> Scope:
         return cls(len(rows), rows, _as_array(rows))
 
     def flags(self, *groups: BitMap) -> Flags:

@@ -1,7 +1,6 @@
 """The filter language, a subset of MongoDB's, parsed into a small tree of hashable nodes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -13,8 +12,8 @@ MAX_DEPTH = 32
 MAX_CONDITIONS = 500  # operators and nested filters
 MAX_VALUES = 10_000  # in all of a filter's lists together
 
-Number: TypeAlias = int | float
-Term: TypeAlias = str | bool
+type Number = int | float
+Term = str | bool
 
 ORDERINGS = ("$lt", "$lte", "$gt", "$gte")
 
@@ -50,31 +49,31 @@ class Exists(_Node, frozen=True):
 
 
 class Not(_Node, frozen=True):
-    part: "Filter"
+    part: Filter
 
 
 class And(_Node, frozen=True):
-    parts: tuple["Filter", ...]
+    parts: tuple[Filter, ...]
 
 
 class Or(_Node, frozen=True):
-    parts: tuple["Filter", ...]
+    parts: tuple[Filter, ...]
 
 
 class Exceeds(_Node, frozen=True):
     """The weights of the parts that pass add up to more than `level`. Boosts need it; the language has no such word."""
 
-    parts: tuple["Filter", ...]
+    parts: tuple[Filter, ...]
     weights: tuple[int, ...]
     level: int
 
 
-Condition: TypeAlias = AnyOf | AllOf | Comparison | Exists
-Filter: TypeAlias = Condition | Not | And | Or | Exceeds
+type Condition = AnyOf | AllOf | Comparison | Exists
+type Filter = Condition | Not | And | Or | Exceeds
 
 NO_FILTER = And(())
 # Named once, since a union is built anew wherever it is written.
-_Group: TypeAlias = And | Or | Exceeds
+_Group = And | Or | Exceeds
 _OBJECTS, _LISTS = dict | Mapping, list | tuple
 
 

@@ -2,24 +2,24 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coawilda.kernels.blocks import block_of, mark_as_scratch, new_block
 
-Array: TypeAlias = NDArray[Any]
-Rows: TypeAlias = NDArray[np.int32]
-Floats: TypeAlias = NDArray[np.float32]
-Doubles: TypeAlias = NDArray[np.float64]
-Table: TypeAlias = Floats  # with two dimensions
+type Array = NDArray[Any]
+type Rows = NDArray[np.int32]
+type Floats = NDArray[np.float32]
+type Doubles = NDArray[np.float64]
+type Table = Floats  # with two dimensions
 
 # One element of a structured array, whose fields a kernel reads as attributes.
-Record: TypeAlias = Any
+type Record = Any
 
 # What a component saves: nested dicts whose leaves are arrays, or plain values that MessagePack can hold.
-State: TypeAlias = dict[str, Any]
+type State = dict[str, Any]
 
 
 def record_type(fields: list[Any], align: bool = True) -> np.dtype[Any]:

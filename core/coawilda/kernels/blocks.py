@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
+lazy import resource
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +19,6 @@ from numpy.typing import NDArray
 _SMALLEST_ARRAY = 1 << 20  # in bytes; the dozen smaller ones that grow at one item are copied in a few milliseconds
 _HUGE_PAGE = 2 << 20
 _SMALLEST_BLOCK = 2 << 30
-# Without this flag Linux refuses to map, or to fork with, more than all its memory. Python names it only from 3.13 on.
-_NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
 _COLLAPSE = 25  # MADV_COLLAPSE, of Linux 6.1, which Python does not name
 
 
@@ -43,7 +42,8 @@ def new_block(size: int) -> _Block | None:
     if not (_is_address_space_free() and _SMALLEST_ARRAY <= size <= _memory()):
         return None
     try:
-        block = _Block(-1, max(_SMALLEST_BLOCK, 8 * size), flags=mmap.MAP_PRIVATE | _NO_RESERVE)
+        # With a reserve, Linux would refuse to map, or to fork with, more than all its memory.
+        block = _Block(-1, max(_SMALLEST_BLOCK, 8 * size), flags=mmap.MAP_PRIVATE | mmap.MAP_NORESERVE)
     except OSError:
         return None
     with suppress(OSError):  # as NumPy asks for its own large arrays; they also make a fork quicker
@@ -107,7 +107,6 @@ def _is_address_space_free() -> bool:
     """Elsewhere than on Linux, and under these two limits, untouched pages can count as memory."""
     if sys.platform != "linux":
         return False
-    import resource
 
     policy = Path("/proc/sys/vm/overcommit_memory")
     is_strict = policy.exists() and policy.read_text().strip() == "2"

@@ -8,7 +8,7 @@ compiles each method once, where a direct call would have numba optimise it agai
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core.errors import NumbaExperimentalFeatureWarning
@@ -16,18 +16,17 @@ from numba.core.errors import NumbaExperimentalFeatureWarning
 from coawilda.kernels.jit import IS_COMPILING, callback
 from coawilda.kernels.structs import Planned
 
-Interface = TypeVar("Interface", bound=tuple[Any, ...])
 # By method: an example of what it returns, and examples of its arguments after the state.
 Examples = Mapping[str, tuple[object, tuple[object, ...]]]
 
 warnings.filterwarnings("ignore", "First-class function", NumbaExperimentalFeatureWarning)
 
 
-def interpreted(interface: type[Interface], state: object) -> Interface:
+def interpreted[Interface: tuple[Any, ...]](interface: type[Interface], state: object) -> Interface:
     return interface(state, *(getattr(type(state), name) for name in _methods(interface)))  # type: ignore[arg-type]
 
 
-def compiled(
+def compiled[Interface: tuple[Any, ...]](
     interface: type[Interface], state: Any, examples: Callable[[], Examples], defaults: object = None
 ) -> Interface:
     """`state` is a struct. A method that its class lacks is taken from `defaults`."""

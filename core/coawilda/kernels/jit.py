@@ -9,13 +9,11 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.extending import register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 IS_COMPILING = not numba.config.DISABLE_JIT
 # Enough to vectorise sums. The flags left out would let the compiler assume away NaN and infinity.
@@ -26,7 +24,7 @@ _IMPORT = re.compile(rb"^from coawilda\.([\w.]+) import", re.MULTILINE)
 _NAMED_TUPLE = re.compile(rb"^class (\w+)\(NamedTuple\)", re.MULTILINE)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on its first call.
 
     It keeps the GIL: beside a thread that is saving a snapshot, every release would cost a wait to get it back.
@@ -34,17 +32,17 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
-def background(function: Function) -> Function:
+def background[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `kernel`, for long work in another thread: it lets go of the GIL."""
     return _compile(function, nogil=True)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A small helper that is inlined into the kernels that call it. Called from Python, it is not compiled."""
     return _register(function, forceinline=True)
 
 
-def jitable(function: Function) -> Function:
+def jitable[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inline`, for a larger function that should stay a call."""
     return _register(function)
 
@@ -60,13 +58,13 @@ def cache_folder(compiled: Any) -> Path | None:
     return Path(path) if path else None
 
 
-def _register(function: Function, **options: object) -> Function:
+def _register[Function: Callable[..., Any]](function: Function, **options: object) -> Function:
     if not IS_COMPILING:
         return _interpreted(function)
     return cast(Function, register_jitable(**OPTIONS, **options)(function))
 
 
-def _compile(function: Function, **options: object) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: object) -> Function:
     if not IS_COMPILING:
         return _interpreted(function)
     return cast(Function, _cached(partial(numba.njit, **OPTIONS, **options), function))
@@ -82,7 +80,7 @@ def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
         return decorator()(function)
 
 
-def _interpreted(function: Function) -> Function:
+def _interpreted[Function: Callable[..., Any]](function: Function) -> Function:
     """Hashes overflow on purpose, which compiled code does without a warning."""
     return np.errstate(all="ignore")(function)
 

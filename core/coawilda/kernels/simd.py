@@ -7,7 +7,7 @@ NumPy expression that stands in for it when compiling is turned off.
 
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -17,7 +17,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from coawilda.kernels.jit import IS_COMPILING
 
-Vector: TypeAlias = Any  # they exist only within kernels
+type Vector = Any  # they exist only within kernels
 
 FLAGS = 64  # that `flag_bits` reads
 
@@ -64,7 +64,7 @@ def _operation(
 
 
 def _unpacked(builder: Any, members: _Typed) -> list[_Typed]:
-    return list(map(_Typed, members.kind, cgutils.unpack_tuple(builder, members.value)))
+    return list(map(_Typed, members.kind, cgutils.unpack_tuple(builder, members.value), strict=True))
 
 
 def _broadcast(context: Any, builder: Any, kind: _VectorType, typed: _Typed) -> Any:

@@ -9,15 +9,13 @@ import zlib
 from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import typeof, types
 from numba.experimental import structref
 from numba.extending import typeof_impl
 
 from coawilda.kernels.jit import IS_COMPILING, callback, kernel
-
-Fields = TypeVar("Fields", bound=tuple[Any, ...])
 
 
 class _StructType(types.StructRef):  # type: ignore[misc]
@@ -35,7 +33,7 @@ class _Struct(structref.StructRefProxy):  # type: ignore[misc]
         return getattr(vars(self)["fields"], name)
 
 
-def struct(owner: type[Fields]) -> type[Fields]:
+def struct[Fields: tuple[Any, ...]](owner: type[Fields]) -> type[Fields]:
     """Lets `Structs.of` take a named tuple class."""
     kinds: Any = owner
     for name, base in (("StructType", _StructType), ("Struct", _Struct)):
@@ -60,7 +58,7 @@ class Structs:
     def __init__(self) -> None:
         self._made: dict[object, Any] = {}
 
-    def of(self, fields: Fields, name: str = "") -> Fields:
+    def of[Fields: tuple[Any, ...]](self, fields: Fields, name: str = "") -> Fields:
         """A struct keeps its arrays alive, so one that is out of date is still safe to read."""
         if not IS_COMPILING:
             return fields
@@ -83,7 +81,7 @@ class CompilePlan(Structs):
         # One job for each function, because two processes must not add to one function's cache at the same time.
         self._signatures: dict[Any, list[Any]] = {}
 
-    def of(self, fields: Fields, name: str = "") -> Fields:
+    def of[Fields: tuple[Any, ...]](self, fields: Fields, name: str = "") -> Fields:
         kinds = fields = self._with_inner(fields, name)
         self.add_call(kinds.construct, fields)
         kind = kinds.StructType(list(zip(kinds._fields, map(typeof, fields), strict=True)))
@@ -92,7 +90,7 @@ class CompilePlan(Structs):
     def add_call(self, compiled: Any, *arguments: object) -> None:
         self._signatures.setdefault(compiled, []).append(tuple(map(typeof, arguments)))
 
-    def add_callback(self, function: Callable[..., Any], signature: Any) -> "Planned":
+    def add_callback(self, function: Callable[..., Any], signature: Any) -> Planned:
         self._signatures.setdefault(function, []).append(signature)
         return Planned(self, types.FunctionType(signature))
 

@@ -112,7 +112,7 @@ class Component:
     def _saved(self) -> Iterable[str]:
         return self.saved
 
-    def _parts(self) -> Sequence["Component"]:
+    def _parts(self) -> Sequence[Component]:
         return ()
 
     def _clear(self, names: tuple[str, ...], rows: Rows) -> None:
@@ -121,4 +121,4 @@ class Component:
             if isinstance(table, Ragged):
                 table.clear(rows)
             else:
-                table[rows] = 0
+                table[rows] = np.zeros((), table.dtype)  # a plain 0 would leave stray bytes in a record's padding

@@ -3,17 +3,13 @@
 import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
 from coawilda.config import Config
 from coawilda.errors import InputError
-
-if TYPE_CHECKING:
-    from coawilda.models.component import Component
-
-Built = TypeVar("Built", bound="Component")
+lazy from coawilda.models.component import Component
 
 _BUILT_IN = {
     "blend": "ranking.blend:Blend",
@@ -35,11 +31,11 @@ _BUILT_IN = {
 }
 MODEL_NAMES = tuple(_BUILT_IN)
 
-_registered: dict[str, type["Component"]] = {}
+_registered: dict[str, type[Component]] = {}
 _allowed: set[str] = set()
 
 
-def register_model(name: str, model: type["Component"]) -> None:
+def register_model(name: str, model: type[Component]) -> None:
     """Make a model of your own known by name, here and among the blend's `signals`."""
     if name in _BUILT_IN:
         raise InputError(f"{name!r} is the name of a built-in model")
@@ -80,15 +76,14 @@ def _signals(params: object) -> Iterator[str]:
             yield from _signals(value)
 
 
-def name_of(model: type["Component"]) -> str:
+def name_of(model: type[Component]) -> str:
     """A name under which `model_class` finds this class, also in another process if it can be imported there."""
     name = f"{model.__module__}:{model.__qualname__}"
     _registered[name] = model
     return name
 
 
-def model_class(name: str) -> type["Component"]:
-    from coawilda.models.component import Component
+def model_class(name: str) -> type[Component]:
 
     if name in _registered:
         return _registered[name]
@@ -105,7 +100,7 @@ def model_class(name: str) -> type["Component"]:
     return found
 
 
-def build_model(model: type[Built], params: dict[str, Any], config: Config) -> Built:
+def build_model[Built: Component](model: type[Built], params: dict[str, Any], config: Config) -> Built:
     try:
         checked = model.Params(**params)
     except ValidationError as error:

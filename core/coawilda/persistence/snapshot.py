@@ -11,7 +11,7 @@ from os import PathLike, fsync
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from tokenize import TokenError
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import msgspec
 import numpy as np
@@ -20,7 +20,7 @@ from numpy.lib import format as npy
 from coawilda.errors import NewerFormatError, SnapshotError
 from coawilda.kernels.arrays import Array, State, Streamed
 
-File: TypeAlias = str | PathLike[str] | IO[bytes]
+type File = str | PathLike[str] | IO[bytes]
 
 FORMAT = 2
 _CONTENTS = "contents"  # a zip's own directory has no checksum, so damage to it could hide members
@@ -57,7 +57,7 @@ def read_snapshot(file: File) -> State:
             for name in msgspec.msgpack.decode(archive.read(_CONTENTS), type=list[str]):
                 with archive.open(name) as member:
                     _place(state, name, member)
-    except (FileNotFoundError, PermissionError):
+    except FileNotFoundError, PermissionError:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError, OSError, RuntimeError, TokenError) as error:
         raise SnapshotError(f"the snapshot is damaged, or is not a snapshot: {error}") from error
@@ -100,10 +100,22 @@ def _array_pieces(dtype: np.dtype[Any], shape: tuple[int, ...], arrays: Iterable
     header = io.BytesIO()
     npy.write_array_header_1_0(header, {"descr": npy.dtype_to_descr(dtype), "fortran_order": False, "shape": shape})
     yield header.getvalue()
+    count = max(_BYTES_PER_PIECE // dtype.itemsize, 1)
     for array in arrays:
-        raw = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-        for start in range(0, len(raw), _BYTES_PER_PIECE):
-            yield raw[start : start + _BYTES_PER_PIECE].tobytes()
+        flat = array.reshape(-1)
+        for start in range(0, len(flat), count):
+            yield _with_zero_padding(flat[start : start + count]).tobytes()
+
+
+def _with_zero_padding(records: Array) -> Array:
+    """NumPy leaves stray memory between a record's fields, which would make equal states differ."""
+    names = records.dtype.names or ()
+    if len(records.dtype.descr) == len(names) or not names:
+        return records
+    clean = np.zeros(len(records), records.dtype)
+    for name in names:
+        clean[name] = records[name]
+    return clean
 
 
 def _list_pieces(values: Sequence[Any]) -> Iterator[bytes]:

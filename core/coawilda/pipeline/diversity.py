@@ -2,14 +2,13 @@
 before it."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from coawilda.kernels.arrays import Array, Floats, Rows
 from coawilda.kernels.jit import kernel
 
-Likeness: TypeAlias = Callable[[int, Rows], Floats]  # of one row to each of some others
+type Likeness = Callable[[int, Rows], Floats]  # of one row to each of some others
 
 _CHOICES_PER_PLACE = 10
 _BLOCK = 25  # a longer list is made this many places at a time, so that its cost grows only with its length

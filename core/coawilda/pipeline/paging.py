@@ -21,7 +21,7 @@ def from_cursor(cursor: str) -> Array:
     try:
         raw = base64.urlsafe_b64decode(cursor + "==")
         keys = np.frombuffer(raw[:-4], np.uint32)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError("cursor: not one that a list gave") from None
     if raw[-4:] != zlib.crc32(raw[:-4]).to_bytes(4):
         raise InputError("cursor: not one that a list gave")

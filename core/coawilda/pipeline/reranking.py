@@ -44,10 +44,10 @@ class Found(NamedTuple):
     rows: Rows
     scores: Floats
 
-    def at(self, places: Array | list[int] | slice) -> "Found":
+    def at(self, places: Array | list[int] | slice) -> Found:
         return Found(self.rows[places], self.scores[places])
 
-    def best(self, count: int) -> "Found":
+    def best(self, count: int) -> Found:
         return Found(*best_scored(self.rows, self.scores, count))
 
 

@@ -48,7 +48,7 @@ class Rules(NamedTuple):
     def reranks(self) -> bool:
         return bool(self.boost or self.pin or self.distinct or self.diversity)
 
-    def with_options(self, options: Mapping[str, Any], attributes: AttributeTable | None = None) -> "Rules":
+    def with_options(self, options: Mapping[str, Any], attributes: AttributeTable | None = None) -> Rules:
         """Their filter is added to this one, and their other rules replace these.
 
         With `attributes`, it refuses a rule on an attribute that no item has, or with the wrong kind of value.

@@ -159,7 +159,7 @@ class Blend(Component):
         clicked = np.ascontiguousarray(values[:, self._examples["state"][places] == CLICKED])
         if clicked.size == 0:
             return np.zeros(len(values))
-        return shares_of(self.click_network, clicked, values.mean(axis=1)).mean(axis=1)  # type: ignore[no-any-return]
+        return shares_of(self.click_network, clicked, values.mean(axis=1)).mean(axis=1)
 
     def _forget_examples(self, field: str, rows: Array) -> None:
         if self._open_length[0] and np.isin(self._open_list[field][: self._open_length[0]], rows).any():

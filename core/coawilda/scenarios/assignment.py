@@ -36,7 +36,7 @@ class Assignment:
     def shares(self) -> dict[str, float]:
         return {name: len(owned) / BUCKETS for name, owned in self.buckets.items()}
 
-    def with_shares(self, shares: Mapping[str, float]) -> "Assignment":
+    def with_shares(self, shares: Mapping[str, float]) -> Assignment:
         quotas = _quotas(shares)
         before: dict[str, list[int]] = {name: owned.tolist() for name, owned in self.buckets.items()}
         released = [bucket for name, owned in before.items() for bucket in reversed(owned[quotas.get(name, 0) :])]

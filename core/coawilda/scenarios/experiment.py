@@ -27,7 +27,7 @@ class Arm:
     """A variant during one phase of a test. A phase lasts until the shares change."""
 
     number: int  # unique among all tests, and carried by its lists' ids
-    experiment: "Experiment"
+    experiment: Experiment
     variant: str
     share: float
     sums: dict[int, Doubles] = field(default_factory=dict)  # by metric, for each group of users
@@ -107,7 +107,7 @@ class Experiment:
         return {"started": self.started, "phases": phases, "types": types, "forgot": self.has_forgotten_users}
 
     @classmethod
-    def restored(cls, scenario: str, state: State) -> "Experiment":
+    def restored(cls, scenario: str, state: State) -> Experiment:
         experiment = cls(scenario, state["started"])
         experiment._types, experiment.has_forgotten_users = dict(state["types"]), state["forgot"]
         for arms in state["phases"]:

@@ -100,7 +100,7 @@ class Participants:
 
     def restore(self, state: State) -> None:
         self._records = dict(zip(state["user_ids"], state["records"], strict=True))
-        self._bytes = sum(map(_size, self._records, self._records.values()))
+        self._bytes = sum(map(_size, self._records, self._records.values(), strict=True))
 
     def clear(self) -> None:
         self._records, self._bytes = {}, 0
@@ -109,7 +109,7 @@ class Participants:
         arm = self._arms.get(arm_number_in(list_id))
         return arm if arm and list_id.endswith(arm.tag) else None
 
-    def _user(self, user_id: str) -> "_User":
+    def _user(self, user_id: str) -> _User:
         stored = self._records.get(user_id)
         return _User(_decode(stored) if stored else _Record(), user_hash("", user_id, GROUPS), self._arms)
 

@@ -51,4 +51,4 @@ class Report(Struct, frozen=True):
     variants: dict[str, VariantReport] = {}
     split_is_off: bool = False
     warnings: list[str] = []
-    earlier: list["Report"] = []
+    earlier: list[Report] = []

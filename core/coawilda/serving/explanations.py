@@ -52,7 +52,8 @@ class Explainer:
             return self.by_trending(request, scored, rows)
         scores = scores_by(model, query, rows)
         lifts = (scores - scored.candidate_scores.mean()).tolist()
-        causes = _causes(query, _losses(model, query, rows, scores), _LEAST_CAUSE * scored.candidate_scores.std())
+        least = _LEAST_CAUSE * float(scored.candidate_scores.std())
+        causes = _causes(query, _losses(model, query, rows, scores), least)
         name, otherwise = self._facts.config.model, "your interests" if model.is_personal else "popular now"
         return [
             Reason({name: lift}, self._ids(its_causes), words, "history" if its_causes else otherwise)

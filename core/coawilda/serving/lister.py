@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -30,9 +30,6 @@ from coawilda.serving.requests import request_for, with_recent
 from coawilda.serving.similar import read_next
 
 _LENGTH = 10
-
-_Given = TypeVar("_Given")
-_Made = TypeVar("_Made")
 
 
 class Source(NamedTuple):
@@ -113,7 +110,7 @@ class Lister:
     def make(self, plan: Plan) -> Ranking:
         return self._name(self._rank(plan))
 
-    def make_each(self, plan: Callable[[_Given], Plan], requests: Iterable[_Given]) -> list[Ranking | Exception]:
+    def make_each[Given](self, plan: Callable[[Given], Plan], requests: Iterable[Given]) -> list[Ranking | Exception]:
         """Each step is taken for all lists before the next, which keeps its code in the processor's caches."""
         return _each(self._name, _each(self._rank, _each(plan, requests)))
 
@@ -200,9 +197,9 @@ class Lister:
         return len(weights) == 0 or (request.include_seen and weights[0] >= 0)
 
 
-def _each(step: Callable[[_Given], _Made], inputs: Iterable[_Given | Exception]) -> list[_Made | Exception]:
+def _each[Given, Made](step: Callable[[Given], Made], inputs: Iterable[Given | Exception]) -> list[Made | Exception]:
     """An error takes the place of what it kept from being made, and passes through the later steps."""
-    made: list[_Made | Exception] = []
+    made: list[Made | Exception] = []
     for given in inputs:
         try:
             made.append(given if isinstance(given, Exception) else step(given))

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import chain, compress, filterfalse, pairwise
-from typing import TypeVar
 
 import regex
 
@@ -17,7 +16,6 @@ MAX_TERMS = 1_000
 MAX_WORD_LENGTH = 48
 _MAX_CACHED = 100_000
 
-Value = TypeVar("Value")
 
 _UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{Nl}]]"
 _SPACED = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
@@ -81,7 +79,7 @@ class Tokeniser:
         return "" if is_dropped else self._stemmer(word.casefold())
 
 
-class _Cache(dict[str, Value]):
+class _Cache[Value](dict[str, Value]):
     """A function's results for short arguments."""
 
     def __init__(self, function: Callable[[str], Value]) -> None:

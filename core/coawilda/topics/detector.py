@@ -30,7 +30,7 @@ class Detector:
         self._adwins = AdwinBank(len(self._names), config.delta / len(self._names) ** 0.5)
 
     @classmethod
-    def from_counts(cls, rows: Rows, counts: Floats, config: TopicConfig) -> "Detector":
+    def from_counts(cls, rows: Rows, counts: Floats, config: TopicConfig) -> Detector:
         """Freeze the topics that have these expected counts, by word and topic."""
         occurrences = counts.sum(axis=1)
         # Pruning must spare every word that the model knows, and still find others to keep.
@@ -71,7 +71,7 @@ class Detector:
         return {"rows": self.rows, "beta": self._beta, "adwins": self._adwins.state()}
 
     @classmethod
-    def restored(cls, state: State, config: TopicConfig) -> "Detector":
+    def restored(cls, state: State, config: TopicConfig) -> Detector:
         detector = cls(np.array(state["rows"]), np.array(state["beta"]), config)
         detector._adwins.restore(state["adwins"])
         return detector

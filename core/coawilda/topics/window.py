@@ -87,7 +87,9 @@ class Window:
         starts, words, counts = (np.array(state["corpus"][name]) for name in Corpus._fields)
         bags = [Bag(words[start:end], counts[start:end]) for start, end in pairwise(starts.tolist())]
         self.documents = state["documents"]
-        self._entries = deque(map(Entry, state["item_rows"], bags, np.array(state["thetas"]), state["times"]))
+        self._entries = deque(
+            map(Entry, state["item_rows"], bags, np.array(state["thetas"]), state["times"], strict=True)
+        )
         self._words = len(words)
         self._current = {item_row: (number, item_id) for item_row, number, item_id in state["current"]}
 

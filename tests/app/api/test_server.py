@@ -76,8 +76,14 @@ def test_endless_headers_are_refused(keyless):
 
 @pytest.mark.parametrize("line", [b"GET /recommend/x y", b"GET /trending?category=\xfc", b"CONNECT localhost:1"])
 def test_a_broken_request_gets_the_usual_shape(keyless, line):
-    status, answer = exchange(keyless, line + b" HTTP/1.1\r\n\r\n")
+    status, answer = exchange(keyless, line + b" HTTP/1.1\r\nHost: localhost\r\n\r\n")
     assert (status, answer["error"]["code"]) == (400, "malformed")
+
+
+def test_a_request_without_a_host_is_told_so(keyless):
+    status, answer = exchange(keyless, b"GET /healthz HTTP/1.1\r\n\r\n")
+    assert status == 400
+    assert "Host" in answer["error"]["message"]
 
 
 @pytest.mark.parametrize("typed", ["a@b.c", "100%", "x+y"])
@@ -91,11 +97,12 @@ def test_pipelined_requests_are_answered_in_order(keyless, tag):
     ok(keyless.http.post("/items", json={"item_id": tag, "text": "x " * 50_000}))
     pairs = (
         post(f'{{"item_id": "{tag}-{n}"}}')
-        + f"GET /items/{tag}-{n} HTTP/1.1\r\n\r\nGET /items/{tag} HTTP/1.1\r\n\r\n".encode()
+        + f"GET /items/{tag}-{n} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+        + f"GET /items/{tag} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
         for n in range(100)
     )
     with connect(keyless) as connection:
-        connection.sendall(b"".join(pairs) + b"HEAD /healthz HTTP/1.1\r\nConnection: close\r\n\r\n")
+        connection.sendall(b"".join(pairs) + b"HEAD /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
         wait_until(lambda: keyless.http.get(f"/items/{tag}-3").is_success)
         answers = until_closed(connection).decode()
     assert answers.count("HTTP/1.1 200 OK") == 301
@@ -152,7 +159,7 @@ def test_a_connection_that_gets_nowhere_is_closed():
         connect(service) as idle,
     ):
         stuck.sendall(b"GET /never-")
-        idle.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
+        idle.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
         assert until_closed(silent) == until_closed(stuck) == b""
         assert b"200 OK" in until_closed(idle)
 

@@ -114,7 +114,8 @@ def test_which_tokens_are_valid(http, changes, secret, algorithm, status):
     claims = {
         name: value + time.time() if name == "exp" else value for name, value in claims.items() if value is not None
     }
-    response = http.get("/trending", headers={"authorization": f"Bearer {jwt.encode(claims, secret, algorithm)}"})
+    token = jwt.encode(claims, secret and jwt.Key.load(secret, algorithm), algorithm)
+    response = http.get("/trending", headers={"authorization": f"Bearer {token}"})
     assert response.status_code == status
 
 

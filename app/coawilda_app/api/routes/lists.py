@@ -167,7 +167,7 @@ async def _list_fields(
 
 
 async def _listed(recommender: Recommender, ranking: Ranking, given: dict[str, Any]) -> list[ListedItem]:
-    entries = list(map(ListedItem, ranking.item_ids, ranking.scores))
+    entries = list(map(ListedItem, ranking.item_ids, ranking.scores, strict=True))
     if ranking.reasons is not None:
         for entry, reason in zip(entries, ranking.reasons, strict=True):
             entry.explanation = reason

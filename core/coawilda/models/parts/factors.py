@@ -63,7 +63,7 @@ class Factors(Model):
         super().merge_users(user_row, source_row)
         if "users" in self.per_user:
             both = self.users[[user_row, source_row]]
-            self.users[user_row] = both.sum(axis=0) / max(1, both.any(axis=1).sum())
+            self.users[user_row] = both.sum(axis=0) / max(1, int(both.any(axis=1).sum()))
 
     def _is_started(self, user_row: int) -> bool:
         return user_row != STRANGER and bool(self.users[user_row, 0])
