@@ -110,7 +110,6 @@ def evaluate(
 
 
 def _test_then_learn(stream: Stream, configs: dict[str, Config], protocol: Protocol, output: _Output) -> None:
-
     with progress_bar() as on_progress:
         results = evaluation.evaluate(stream, configs, protocol=protocol, on_progress=on_progress)
     ordered = sorted(results, key=lambda result: result.model != BASELINE)  # tables compare the rest with the first
@@ -128,7 +127,6 @@ def _test_then_learn(stream: Stream, configs: dict[str, Config], protocol: Proto
 def _hold_out(
     stream: Stream, configs: dict[str, Config], name: ProtocolName, fields: dict[str, Any], output: _Output
 ) -> None:
-
     score = evaluation.sessions if name is ProtocolName.SESSIONS else evaluation.leave_one_out
     with progress_bar() as on_progress:
         scores = score(stream, configs, on_progress=on_progress, **fields)
@@ -142,7 +140,6 @@ def _hold_out(
 
 
 def _compare_topics(stream: Stream, config: Config, as_json: bool, report: Path | None) -> None:
-
     comparison = perplexities(stream, config)
     show(comparison, [tables.perplexity(comparison)], as_json)
     if report:
@@ -150,7 +147,6 @@ def _compare_topics(stream: Stream, config: Config, as_json: bool, report: Path 
 
 
 def _protocol(name: ProtocolName, sample: str | None, **fields: Any) -> Protocol:
-
     if sample is not None:
         fields["sample"] = int(sample) if sample.isdecimal() else sample
     return replace(Protocol.paper() if name is ProtocolName.PAPER else Protocol(), **fields)

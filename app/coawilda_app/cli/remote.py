@@ -21,7 +21,6 @@ Key = Annotated[str | None, typer.Option(envvar="COAWILDA_WRITE_KEY", help="The 
 
 @contextmanager
 def connected(url: str, key: str | None) -> Iterator[Client]:
-
     with Client(url, key, retry_seconds=FIRST_CONTACT_SECONDS) as client:
         client.stats()
         client.retry_seconds = RETRY_SECONDS

@@ -73,7 +73,6 @@ def check_writable(path: Path) -> None:
 
 
 def show(figures: object, tables: list[Table], as_json: bool) -> None:
-
     if as_json:
         typer.echo(msgspec.json.format(msgspec.json.encode(figures)))
     else:

@@ -95,7 +95,6 @@ def _with_flags(command: Command, flags: Mapping[str, inspect.Parameter]) -> Com
 
 
 def _read(arguments: dict[str, Any]) -> Stream:
-
     stream = read_stream(**arguments)
     typer.echo(stream.describe(), err=True)
     return stream

@@ -31,7 +31,6 @@ class SnapshotProcess:
     """A child that runs `save` on a pipe. Create it at the moment to be saved, and close it in any case."""
 
     def __init__(self, save: Callable[[BinaryIO], None]) -> None:
-
         self._pipe, child_end = os.pipe()
         try:
             with suppress(OSError):  # a larger pipe takes fewer reads, each of which needs the GIL

@@ -84,7 +84,6 @@ def name_of(model: type[Component]) -> str:
 
 
 def model_class(name: str) -> type[Component]:
-
     if name in _registered:
         return _registered[name]
     path = f"coawilda.{_BUILT_IN[name]}" if name in _BUILT_IN else name
