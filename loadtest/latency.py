@@ -1,7 +1,9 @@
 """Latency of /recommend at a fixed arrival rate. It counts from when a request was due, so a stall cannot hide."""
 
 import asyncio
+import os
 import random
+import shutil
 import statistics
 import time
 from collections import deque
@@ -90,15 +92,22 @@ def measure(catalogue, target):
         rates = [wrk(service.url, "/recommend/u{user}" + query.decode(), users=USERS, seconds=2) for query in QUERIES]
         capacity = statistics.harmonic_mean(rates)
         service.stop()
-        service.env["COAWILDA_SNAPSHOT_SECONDS"] = "12"
-        service.start()
-        names = ("snapshots_total", "retrainings_total")
+        for share, wanted in ((1 / 2, f" (target {target})"), (1 / 4, "")):
+            latencies, snapshots, retrainings = run_on_a_copy(service.data_dir, catalogue, share * capacity)
+            p50, p99, worst = np.percentile(latencies, [50, 99, 100])
+            print(f"{catalogue:,} items at {share * capacity:,.0f}/s; {snapshots} snapshots, {retrainings} retrainings")
+            print(f"p50 {p50:.1f} ms, p99 {p99:.1f} ms{wanted}, worst {worst:.0f} ms")
+
+
+def run_on_a_copy(data_dir, catalogue, rate):
+    """So that the same items are new in every run."""
+    service, names = Service(env={"COAWILDA_SNAPSHOT_SECONDS": "12"}), ("snapshots_total", "retrainings_total")
+    shutil.copytree(data_dir, service.data_dir)
+    os.sync()  # or the copy would still be going to the disk during the run
+    with service:
         before = [metric(service, name) for name in names]
-        latencies = latencies_during_writes(service, catalogue, capacity / 2)
-        snapshots, retrainings = (metric(service, name) - count for name, count in zip(names, before, strict=True))
-    p50, p99, worst = np.percentile(latencies, [50, 99, 100])
-    print(f"{catalogue:,} items at {capacity / 2:,.0f}/s; {snapshots:.0f} snapshots, {retrainings:.0f} retrainings")
-    print(f"p50 {p50:.1f} ms, p99 {p99:.1f} ms (target {target}), worst {worst:.0f} ms")
+        latencies = latencies_during_writes(service, catalogue, rate)
+        return latencies, *(int(metric(service, name) - count) for name, count in zip(names, before, strict=True))
 
 
 def latency(_):
