@@ -78,8 +78,7 @@ class Gateway:
             parts = await encode_in_parts(await route.handler(self._service, given))
             status, headers = 200, _RAW_JSON_HEADERS
         except Exception as cause:
-            error = from_exception(cause)
-            status, headers, parts = error.status, _RAW_JSON_HEADERS + _raw(error.headers), [encode(error.answer)]
+            status, headers, parts = _refusal(cause)
         finally:
             upload.release()
         headers = [*headers, (b"content-length", b"%d" % sum(map(len, parts)))]
@@ -131,6 +130,12 @@ class Gateway:
 
         with suppress(Exception):  # FastAPI raises a fault again after it has been logged and answered
             await self._fastapi(scope, receive, count_and_send)
+
+
+def _refusal(cause: Exception) -> tuple[int, list[tuple[bytes, bytes]], list[bytes]]:
+    """Kept in the frame that caught it, an error would form a cycle, and hold the request's body until a collection."""
+    error = from_exception(cause)
+    return error.status, _RAW_JSON_HEADERS + _raw(error.headers), [encode(error.answer)]
 
 
 def _raw_path(scope: Scope) -> bytes:

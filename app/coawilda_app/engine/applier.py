@@ -14,6 +14,7 @@ from msgspec import UNSET
 from coawilda.events import Event, Interaction, Item, ItemPatch
 from coawilda.recommender import Applied, Recommender
 from coawilda_app.engine.long_calls import LONGEST_TURN_SECONDS, LongCalls
+from coawilda_app.engine.memory import freeze_survivors
 from coawilda_app.engine.worker_group import WorkerGroup
 from coawilda_app.engine.writes import SHOWN_ITEMS_PER_EVENT, weigh
 from coawilda_app.pacing import SLICE_SECONDS, RunLimit, give_way
@@ -28,6 +29,7 @@ _IDLE_SECONDS = 0.0003  # if giving way takes longer, someone was served
 _COMPANY_SECONDS = 1.0  # for so long after that, slices stay short
 _SWAMPED_SECONDS = 0.002
 _PATIENCE_SECONDS = 0.15  # for so long, writes leave nearly all the time to a backlog of reads
+_ITEMS_PER_FREEZE = 5000  # a full collection visits every item's attributes, and takes 40 ms for 100,000 items
 
 
 class Applier:
@@ -46,6 +48,7 @@ class Applier:
         self._spent = 0.0  # since the event loop last had a turn; below 0 after it took a long one
         self._long_turn_ends = self._alone_from = 0.0
         self._patience_ends = math.inf
+        self._unfrozen_items = 0
         self.slow_start()
 
     async def apply(
@@ -78,12 +81,20 @@ class Applier:
             self._spent += seconds
             if limit and not _has_text(run[0]):
                 limit.adjust(weight, seconds / self._slice_seconds(live))
+            if is_posting:
+                self._count_items(len(run))
             start += len(run)
         return duplicates
 
     def slow_start(self) -> None:
         """Go back to short runs, because what an event costs may have changed."""
         self._limits = {Interaction: RunLimit(16, 4096), ItemPatch: RunLimit(4, 64)}
+
+    def _count_items(self, count: int) -> None:
+        self._unfrozen_items += count
+        if self._unfrozen_items >= _ITEMS_PER_FREEZE:
+            self._unfrozen_items = 0
+            freeze_survivors()
 
     def _slice_seconds(self, live: bool) -> float:
         if not live:

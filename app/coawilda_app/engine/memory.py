@@ -16,6 +16,11 @@ def collect_rarely() -> None:
 def collect_and_freeze() -> None:
     """Free replaced models and stand-ins. The rest is then exempt from collections, which would stall reads."""
     gc.unfreeze()
+    freeze_survivors()
+
+
+def freeze_survivors() -> None:
+    """Exempt from collections what was made since the last freeze and is in use. It is still freed when dropped."""
     gc.collect()
     gc.freeze()
 

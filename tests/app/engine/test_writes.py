@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import random
 import threading
 import time
@@ -75,6 +76,15 @@ async def test_learning_goes_on_while_requests_swamp_the_event_loop(folder):
         await turns_needed(0)
         at_rest = await turns_needed(0)  # first, because a write just after a flood still takes a long turn
         assert await turns_needed(0.03) <= at_rest / 2 + 1
+
+
+async def test_collections_do_not_visit_the_whole_catalogue(folder, monkeypatch):
+    monkeypatch.setattr("coawilda_app.engine.applier._ITEMS_PER_FREEZE", 100)
+    async with running(folder) as engine:
+        await engine.write([Item(f"i{number}", attributes={"shelf": number}) for number in range(1050)])
+        visited = [each for each in gc.get_objects() if type(each) is dict and each.keys() == {"shelf"}]
+        assert len(visited) <= 100
+        assert engine.recommender.item("i7").attributes == {"shelf": 7}
 
 
 async def test_a_retraining_runs_off_the_event_loop(folder, monkeypatch):
