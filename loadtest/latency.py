@@ -1,6 +1,7 @@
 """Latency of /recommend at a fixed arrival rate. It counts from when a request was due, so a stall cannot hide."""
 
 import asyncio
+import gc
 import os
 import random
 import shutil
@@ -48,6 +49,7 @@ async def arrivals(port, rate):
     callers = [
         (await loop.create_connection(lambda: Caller(latencies), "127.0.0.1", port))[1] for _ in range(CONNECTIONS)
     ]
+    gc.freeze()  # or this process's own collections would count as latency
     started, total = time.perf_counter(), int(rate * SECONDS)
     for number in range(total):
         due = started + number / rate

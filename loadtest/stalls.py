@@ -1,5 +1,6 @@
 """The longest waits of reads and writes while a service grows to a million users, evicts some, and takes a snapshot."""
 
+import gc
 import multiprocessing
 import time
 from contextlib import contextmanager
@@ -76,6 +77,7 @@ def _probe(url, title, request, ready, done):
     waits = []
     with httpx.Client(base_url=url, timeout=60, trust_env=False) as http:
         http.get("/readyz")
+        gc.freeze()  # or this process's own collections would count as waits
         ready.set()
         while not done.wait(0.01) or not waits:
             started = time.perf_counter()
