@@ -61,14 +61,16 @@ def short_lists(options):
     filters = {
         "no filter": {},
         "all but 1 category of 20": {"exclude_category": ["c0"]},
-        "all but 5": {"exclude_category": [f"c{n}" for n in range(5, 10)]},
+        "half of the categories": {"category": [f"c{n}" for n in range(10)]},
+        "one category": {"category": "c7"},
+        "distinct by category": {"distinct": "categories"},
         "with seen items": {"include_seen": True},
     }
-    for size in (10_000, 100_000):
+    for size in (10_000, 100_000, 1_000_000):
         recommender = shop.trained(size, 50_000, 500_000)
         everything = [f"i{number}" for number in range(size)]
         for name, chosen in filters.items():
-            kept = [_kept(recommender, f"u{user}", everything, chosen) for user in range(min(200, 20_000_000 // size))]
+            kept = [_kept(recommender, f"u{user}", everything, chosen) for user in range(min(200, 50_000_000 // size))]
             print(f"shop of {size:,}, {name}: {np.mean(kept):.1%}", flush=True)
     for name in STREAMS:
         stream, recommender, kept = read_stream(options.data / name), Recommender(), []

@@ -37,7 +37,7 @@ _MUCH_BARRED = 0.65  # of a history; a filter on stock or price bars less, and l
 _ALL_SEARCHED = 8000  # in a larger selection, items that nobody has chosen are left to the other signals
 _MOST_SEARCHED, _SAMPLE = 30_000, 1024
 _NEWNESS = np.float32(0.25)  # of a choice: what the newest item gains on the oldest
-_SEARCH_WIDTHS = 7
+_FEWEST_FOUND, _SEARCH_WIDTHS = 900, 7  # factors only roughly foretell the final order, so a search passes on many
 _LN_2 = np.float32(np.log(2))
 # An item's say in a user's vector, by how many items came after it.
 _SHORT_TERM = (0.35 * 0.78 ** np.arange(HISTORY)).astype(np.float32)
@@ -115,7 +115,7 @@ class TopicFactorArrays(NamedTuple):
             logits[place] = total(profile * _factor(factors, row)) + _LN_2 * rough_log2(popularity[row] + ONE / 2)
         for place in range(len(rows)):  # `roughly_best` takes only positive scores
             logits[place] = rough_exp(min(max(logits[place], np.float32(-60)), np.float32(60)))
-        return roughly_best(logits, rows, int(_SEARCH_WIDTHS * width * barred / whole))
+        return roughly_best(logits, rows, int((_FEWEST_FOUND + _SEARCH_WIDTHS * width) * barred / whole))
 
     @kernel
     def features(self, query: Query, candidates: Rows, out: Table) -> int:
