@@ -19,7 +19,6 @@ def demo(
     ] = None,
 ) -> None:
     """Browse a generated news site, and watch a temporary service learn from it. It touches no stored data."""
-
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):

@@ -81,7 +81,6 @@ def evaluate(
     ranks: Annotated[Path | None, _option(OUTPUT, "FILE", "Write each event's rank, as .csv or .jsonl.")] = None,
 ) -> None:
     """Score models on a data set. By default each event is first ranked, then learned."""
-
     for path in filter(None, (report, ranks)):
         check_writable(path)
     if ranks:

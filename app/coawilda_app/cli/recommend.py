@@ -44,7 +44,6 @@ def recommend(
     explain: Annotated[bool | None, _option("", "Add why each item is listed.", "--explain")] = None,
 ) -> None:
     """Write users' lists from a running service to a file, for e-mails and the like."""
-
     if all_users == bool(user):
         raise InputError("pass either --all-users or --user")
     options = _parsed(filter=filter_, boost=boost, pin=pin, context=context)

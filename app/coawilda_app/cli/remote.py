@@ -30,6 +30,5 @@ def connected(url: str, key: str | None) -> Iterator[Client]:
 @contextmanager
 def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Gives a function that moves the bar on by a number of steps."""
-
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as progress:
         yield partial(progress.advance, progress.add_task(label, total=total))

@@ -33,7 +33,6 @@ def replay(
     ] = None,
 ) -> None:
     """Post a data set to a running service, in time order. Running it again counts nothing twice."""
-
     with connected(url, key) as client:
         replayer = Replayer(client, stream, skip)
         try:

@@ -42,7 +42,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print every figure, as JSO
 
 def chosen_configs(names: list[str] | None, files: list[Path] | None) -> list[Config]:
     """Each model under each file's settings. As in `serve`, another model does not inherit the file's parameters."""
-
     return [
         config if name == config.model else config.model_copy(update={"model": name, "params": {}})
         for config in [read_config(path) for path in files or ()] or [Config()]
@@ -82,7 +81,6 @@ def show(figures: object, tables: list[Table], as_json: bool) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """On stderr, if that is a terminal. What a user's model prints goes there too, to leave stdout to the results."""
-
     console = Console(stderr=True)
     progress = Progress(console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal)
     with redirect_stdout(sys.stderr), progress:

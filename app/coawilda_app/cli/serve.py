@@ -28,7 +28,6 @@ def serve(
     workers: Annotated[int | None, Option(help="Processes, each with a copy of the model.", show_default="1")] = None,
 ) -> None:
     """Run the service. Every setting is also a COAWILDA_* environment variable."""
-
     settings = load_settings(
         host=host,
         port=port,

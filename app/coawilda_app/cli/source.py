@@ -13,7 +13,7 @@ lazy from coawilda.datasets.reader import read_stream  # DuckDB is slow to impor
 lazy from coawilda.datasets.stream import Stream
 
 type Command = Callable[..., None]
-type Names = list[str] | None
+Names = list[str] | None  # typer cannot see a list through a `type` statement
 
 
 def _flag(metavar: str, text: str, *names: str) -> Any:

@@ -26,7 +26,6 @@ def sync(
     keep_missing: Annotated[bool, typer.Option("--keep-missing", help="Remove no items.")] = False,
 ) -> None:
     """Make a running service's catalogue equal to a file. What an editor hid or deleted stays so."""
-
     with connected(url, key) as client:
         plan = SyncPlan(client.items(), stream)
         if keep_missing:

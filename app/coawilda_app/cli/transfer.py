@@ -22,7 +22,6 @@ def export_state(
     model: OwnModel = None,
 ) -> None:
     """Write a store's whole state to a file. The service may keep running."""
-
     settings = load_store_settings(
         data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config, model=model
     )
@@ -39,7 +38,6 @@ def import_state(
     force: Annotated[bool, Option("--force", help="Replace the data that the store holds.")] = False,
 ) -> None:
     """Fill a store from a file. Stop the store's services first."""
-
     settings = load_store_settings(
         data_dir=data_dir, redis_url=redis_url, redis_prefix=redis_prefix, config=config, model=model
     )

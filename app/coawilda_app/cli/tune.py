@@ -50,7 +50,6 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Search a model's parameters on an earlier part of a data set, and test the best on the later part."""
-
     check_writable(output)
     if output.exists() and not force:
         raise InputError(f"{output} exists: name another with --output, or replace it with --force")
